@@ -1,0 +1,109 @@
+# Builds ./mmbench. docs/building.md explains the variables.
+
+BUILD ?= build
+PROGRAM ?= mmbench
+CFLAGS ?= -O2 -g
+NVCCFLAGS ?= -O3 -lineinfo
+PKG_CONFIG ?= pkg-config
+# `make NVCC=` leaves CUDA out.
+NVCC ?= $(firstword $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc)) $(shell command -v nvcc) \
+                    $(wildcard /usr/local/cuda/bin/nvcc))
+CUDA_ARCH ?= 75 80 90a
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all clean units tidy-flags FORCE
+
+comma := ,
+libdir = $(shell $(PKG_CONFIG) --silence-errors --variable=libdir $(1))
+system_includes = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(1)))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+            -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+HOST_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -fopenmp $(WARNINGS) \
+              $(call system_includes,libcjson) -DBUILD_NVCC='"$(or $(NVCC),nvcc)"'
+# OpenBLAS and cuBLAS are opened at run time, and found through these paths.
+RUN_PATHS := $(call libdir,openblas) $(call libdir,libcjson)
+LIBRARIES := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson) -fopenmp -ldl -lm
+
+SOURCES := $(filter-out harness/device/gpu.c kernels/cpu/leaves.c, \
+                        $(wildcard harness/*.c harness/*/*.c backends/*.c kernels/cpu/*.c))
+
+ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+isa_avx2 := -mavx2 -mfma
+isa_avx512 := -mavx512f -mavx512vl -mfma
+LEAVES := $(foreach isa,$(ISAS),$(BUILD)/leaves/$(isa)_float.o $(BUILD)/leaves/$(isa)_double.o)
+
+ifneq ($(NVCC),)
+# nvcc knows where its own headers and libraries are.
+nvcc_says = $(subst ",,$(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.. $(1)=//p'))
+CUDA_LIBDIRS := $(abspath $(filter-out %/stubs,$(patsubst -L%,%,$(call nvcc_says,LIBRARIES))))
+HOST_FLAGS += -DWITH_CUDA $(patsubst -I%,-isystem %,$(call nvcc_says,INCLUDES))
+LIBRARIES += $(CUDA_LIBDIRS:%=-L%) -lcudart -lstdc++
+RUN_PATHS += $(CUDA_LIBDIRS)
+SOURCES += $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu harness/device/*.cu) \
+           $(wildcard kernels/cuda/*.c backends/gpu/*.c) harness/device/gpu.c
+ARCHS := $(if $(filter all,$(CUDA_ARCH)), \
+              $(patsubst 90,90a,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))), \
+              $(patsubst sm_%,%,$(subst $(comma), ,$(CUDA_ARCH))))
+# Later GPUs compile this one's PTX when they first run it.
+PTX_ARCH := $(lastword $(filter-out %a,$(ARCHS)))
+DEVICE_FLAGS := -std=c++17 -I. -Iinclude -Xcompiler -Wall \
+    $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
+    $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+    $(PTX_ARCH:%=-gencode arch=compute_%,code=compute_$(PTX_ARCH))
+endif
+
+OBJECTS := $(SOURCES:%=$(BUILD)/%.o) $(LEAVES)
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) $(RUN_PATHS:%=-Wl,-rpath,%)
+
+all: $(PROGRAM)
+
+$(PROGRAM): $(BUILD)/bench.c.o $(OBJECTS)
+	$(LINK) $(LDLIBS)
+
+# Says what is on and off, and rebuilds everything when that changes.
+SETTINGS := $(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(DEVICE_FLAGS) $(NVCCFLAGS) $(RUN_PATHS)
+$(BUILD)/settings: FORCE
+	@$(PKG_CONFIG) --exists libcjson || { echo "cJSON is missing: run scripts/setup.sh"; exit 1; }
+	@mkdir -p $(@D)
+	@echo '$(subst ',,$(SETTINGS))' | cmp -s - $@ || { echo '$(subst ',,$(SETTINGS))' > $@; \
+	 echo "CPU kernels: $(ISAS)"; \
+	 echo "OpenBLAS: $(if $(call libdir,openblas),on,not found now; it is looked for again at run time)"; \
+	 echo "CUDA: $(if $(NVCC),on for $(strip $(ARCHS)),off (no nvcc), so only the CPU backends are built)"; }
+
+$(BUILD)/%.c.o: %.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(EXTRA) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.cu.o: %.cu $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(NVCC) $(DEVICE_FLAGS) $(NVCCFLAGS) $(EXTRA) -MMD -MP -c -o $@ $<
+
+$(LEAVES): $(BUILD)/leaves/%.o: kernels/cpu/leaves.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -ffp-contract=fast $(isa_$(firstword $(subst _, ,$*))) \
+	    -DISA='"$(firstword $(subst _, ,$*))"' -DREAL=$(lastword $(subst _, ,$*)) -DLEAVES=leaves_$* \
+	    -MMD -MP -c -o $@ $<
+
+# The checks' exact sums break if a multiply and an add are fused.
+$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
+$(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
+$(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false
+
+# From an archive, so that a unit test can stand in for one part of the program.
+$(BUILD)/parts.a: $(OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+units: $(UNITS)
+$(UNITS): %: %.c.o $(BUILD)/parts.a
+	$(LINK) $(shell $(PKG_CONFIG) --libs cmocka)
+
+tidy-flags:
+	@echo $(filter-out -DBUILD_NVCC%,$(HOST_FLAGS))
+
+clean:
+	rm -rf $(BUILD) $(PROGRAM)
+
+-include $(OBJECTS:.o=.d) $(BUILD)/bench.c.d $(UNITS:=.c.d)

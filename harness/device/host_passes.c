@@ -1,0 +1,79 @@
+#include "harness/device/host_passes.h"
+
+#include "harness/device/machine.h"
+#include "harness/support.h"
+
+/* A span this long stays in cache while the spans beside it are walked. */
+enum { SPAN_LENGTH = 8192, ELEMENTS_FOR_A_THREAD = 1 << 18 };
+
+int64_t host_parts(int64_t lines, int64_t length) { return ceil_div(length, SPAN_LENGTH); }
+
+MMB_INLINE void run_spans(const pass *p, int64_t first, int64_t end) {
+    int64_t length = ceil_div(p->length, p->parts);
+    span s = {.line = first % p->lines, .part = first / p->lines, .step = 1};
+    for (int64_t i = first; i < end; i++) {
+        s.first = s.part * length;
+        s.end = min64(s.first + length, p->length);
+        run_span(p, s);
+        if (++s.line == p->lines)
+            s.line = 0, s.part++;
+    }
+}
+
+/* Each of the steps below turns fields of the pass into constants, so that the compiler makes one
+ * vector loop without branches for every common combination. */
+
+MMB_INLINE bool run_if(pass p, pass_kind kind, pattern_kind data, int64_t first, int64_t end) {
+    bool reads_pattern = kind == PASS_FILL || kind == PASS_MATCH || kind == PASS_WEIGH;
+    if (p.kind != kind || (reads_pattern && p.data.kind != data))
+        return false;
+    p.kind = kind;
+    p.data.kind = data;
+    p.data.whole = p.data.spikes = false;
+    if (p.down) {
+        p.down = true;
+        run_spans(&p, first, end);
+    } else {
+        p.down = false;
+        run_spans(&p, first, end);
+    }
+    return true;
+}
+
+MMB_INLINE bool run_each_pattern(pass p, pass_kind kind, int64_t first, int64_t end) {
+    return run_if(p, kind, PATTERN_CONSTANT, first, end) ||
+           run_if(p, kind, PATTERN_UNIFORM, first, end) ||
+           run_if(p, kind, PATTERN_INTEGERS, first, end) ||
+           run_if(p, kind, PATTERN_MANTISSAS, first, end) ||
+           run_if(p, kind, PATTERN_ONE_HOT, first, end);
+}
+
+MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
+    if (p.target.dtype != dtype || p.data.whole || p.data.spikes)
+        return false;
+    p.target.dtype = dtype;
+    return run_each_pattern(p, PASS_FILL, first, end) ||
+           run_each_pattern(p, PASS_MATCH, first, end) ||
+           run_if(p, PASS_WEIGH, PATTERN_INTEGERS, first, end) ||
+           run_if(p, PASS_WEIGH_C, PATTERN_CONSTANT, first, end) ||
+           run_if(p, PASS_FINITE, PATTERN_CONSTANT, first, end) ||
+           run_if(p, PASS_PRODUCTS, PATTERN_CONSTANT, first, end);
+}
+
+#ifdef __x86_64__
+__attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#endif
+static void
+run_share(const pass *p, int64_t first, int64_t end) {
+    if (!run_as(*p, MMB_F32, first, end) && !run_as(*p, MMB_F64, first, end))
+        run_spans(p, first, end);
+}
+
+void run_host_pass(const pass *p) {
+    int64_t spans = p->lines * p->parts;
+    /* All CPUs or one: libgomp starts its threads anew whenever a team's size changes. */
+    int threads = p->lines * p->length > INT64_C(2) * ELEMENTS_FOR_A_THREAD ? usable_cpus() : 1;
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int share = 0; share < threads; share++)
+        run_share(p, spans * share / threads, spans * (share + 1) / threads);
+}

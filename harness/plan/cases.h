@@ -1,0 +1,16 @@
+/* The cases of a sweep: every shape with every swept option, each once. */
+#ifndef HARNESS_PLAN_CASES_H
+#define HARNESS_PLAN_CASES_H
+
+#include "harness/plan/options.h"
+
+typedef struct {
+    bench_case **items;
+    size_t count;
+} case_list;
+
+/* Bad input ends the program with one line. */
+case_list plan_cases(const options *given);
+void free_cases(case_list *cases);
+
+#endif

@@ -1,0 +1,16 @@
+/* Turns a plugin's source into a shared object. */
+#ifndef HARNESS_PLAN_COMPILE_H
+#define HARNESS_PLAN_COMPILE_H
+
+#include "harness/device/device.h"
+
+typedef enum { PLUGIN_C, PLUGIN_CUDA, PLUGIN_BUILT } plugin_kind;
+
+/* Ends the program unless `path` is a readable file of a known kind. */
+plugin_kind kind_of_plugin(const char *path);
+
+/* The path to load, which the caller frees. A compiled file lasts until the program ends. `gpu` is
+ * the card that CUDA source is compiled for. NULL if the compiler failed; it has said why. */
+char *build_plugin(const char *path, const device_info *gpu);
+
+#endif

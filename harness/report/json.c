@@ -1,0 +1,100 @@
+#include "harness/report/json.h"
+
+#include "harness/dtype.h"
+#include "harness/report/text.h"
+
+#include <stdlib.h>
+
+cJSON *published(const char *text) {
+    char *safe = publishable(text);
+    cJSON *value = cJSON_CreateString(safe);
+    free(safe);
+    return value;
+}
+
+void add_published(cJSON *object, const char *key, const char *text) {
+    cJSON_AddItemToObject(object, key, published(text));
+}
+
+/* Six digits are more than any measurement here has. What is not known is left out. */
+static void add_figure(cJSON *object, const char *key, double value) {
+    char digits[32];
+    SET_TEXT(digits, "%.6g", value);
+    if (isfinite(value))
+        cJSON_AddRawToObject(object, key, digits);
+}
+
+static cJSON *case_fields(const record *r) {
+    const bench_case *item = &r->item;
+    cJSON *fields = cJSON_CreateObject();
+    cJSON_AddNumberToObject(fields, "m", (double)item->m);
+    cJSON_AddNumberToObject(fields, "n", (double)item->n);
+    cJSON_AddNumberToObject(fields, "k", (double)item->k);
+    cJSON_AddNumberToObject(fields, "batch", (double)item->batch);
+    cJSON_AddStringToObject(fields, "trans", trans_name(item));
+    cJSON_AddStringToObject(fields, "dtype", dtypes[item->dtype].name);
+    cJSON_AddStringToObject(fields, "out_dtype", dtypes[item->out_dtype].name);
+    cJSON_AddStringToObject(fields, "layout", item->column_major ? "col" : "row");
+    cJSON_AddRawToObject(fields, "alpha", as_number(item->alpha).text);
+    cJSON_AddRawToObject(fields, "beta", as_number(item->beta).text);
+    cJSON_AddNumberToObject(fields, "pad", (double)item->pad);
+    cJSON_AddStringToObject(fields, "fill", fill_names[item->fill]);
+    if (r->threads)
+        cJSON_AddNumberToObject(fields, "threads", r->threads);
+    cJSON_AddStringToObject(fields, "status", status_names[r->verdict.status]);
+    return fields;
+}
+
+cJSON *setback_value(const record *r) {
+    cJSON *fields = case_fields(r);
+    add_published(fields, "reason", r->verdict.reason);
+    return fields;
+}
+
+static void add_times(cJSON *fields, const record *r) {
+    const summary *s = &r->statistics;
+    cJSON_AddStringToObject(fields, "cache", r->cold ? "cold" : "warm");
+    cJSON_AddStringToObject(fields, "timer", timer_names[r->timer]);
+    cJSON_AddNumberToObject(fields, "calls_per_sample", (double)r->calls_per_sample);
+    cJSON_AddItemToObject(fields, "samples_ns",
+                          cJSON_CreateDoubleArray(r->times.samples, (int)r->times.count));
+    cJSON_AddNumberToObject(fields, "turns", (double)r->times.turns);
+    cJSON_AddNumberToObject(fields, "median_ns", s->median);
+    cJSON_AddNumberToObject(fields, "min_ns", s->min);
+    cJSON_AddNumberToObject(fields, "mean_ns", rint(s->mean * 100) / 100);
+    cJSON_AddNumberToObject(fields, "stddev_ns", rint(s->stddev * 100) / 100);
+    cJSON_AddItemToObject(fields, "ci_ns", cJSON_CreateDoubleArray((double[]){s->low, s->high}, 2));
+    cJSON_AddBoolToObject(fields, "settled", s->settled);
+    cJSON_AddNumberToObject(fields, "first_call_ns", r->first_call_ns);
+    add_figure(fields, "gflops", record_gflops(r));
+    if (r->baseline) {
+        cJSON_AddStringToObject(fields, "baseline", r->baseline);
+        add_figure(fields, "speedup", r->speedup);
+    }
+}
+
+cJSON *dataset_value(const record *r) {
+    if (!has_time(r->verdict.status)) {
+        char text[sizeof r->verdict.reason + 16];
+        SET_TEXT(text, "%s: %s", status_names[r->verdict.status], r->verdict.reason);
+        return published(text);
+    }
+    cJSON *dataset = cJSON_CreateObject(), *fields = case_fields(r);
+    cJSON *microseconds = cJSON_AddArrayToObject(dataset, "runtimes");
+    for (size_t i = 0; i < r->times.count; i++)
+        cJSON_AddItemToArray(microseconds,
+                             cJSON_CreateNumber(fmax(1, rint(r->times.samples[i] / 1000))));
+    cJSON_AddObjectToObject(dataset, "bytes");
+    cJSON_AddItemToObject(dataset, "mmbench", fields);
+    add_published(fields, "kernel", *r->kernel ? r->kernel : r->backend);
+    if (r->traits & MMB_EMULATED)
+        cJSON_AddTrueToObject(fields, "emulated");
+    add_times(fields, r);
+    if (r->verdict.status == STATUS_OK) {
+        cJSON *error = cJSON_AddObjectToObject(fields, "error");
+        add_figure(error, "rms", r->error.rms);
+        add_figure(error, "max", r->error.max);
+        add_figure(error, "bits", floor(10 * r->error.bits) / 10);
+    }
+    return dataset;
+}

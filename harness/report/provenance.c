@@ -1,0 +1,172 @@
+#include "harness/report/provenance.h"
+
+#include "harness/report/text.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+/* People publish these files, so only variables that change how a backend runs are kept. No
+ * pattern may match a licence key, a token or a job's identity. */
+static const char *const kept_variables[] = {
+    "OMP_NUM_THREADS",
+    "OMP_PROC_BIND",
+    "OMP_PLACES",
+    "OMP_DYNAMIC",
+    "OMP_SCHEDULE",
+    "OMP_WAIT_POLICY",
+    "OMP_THREAD_LIMIT",
+    "OMP_STACKSIZE",
+    "OMP_MAX_ACTIVE_LEVELS",
+    "OMP_NESTED",
+    "GOMP_CPU_AFFINITY",
+    "GOMP_SPINCOUNT",
+    "GOMP_STACKSIZE",
+    "KMP_AFFINITY",
+    "KMP_BLOCKTIME",
+    "KMP_HW_SUBSET",
+    "KMP_LIBRARY",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_*NUM_THREADS",
+    "OPENBLAS_THREAD_TIMEOUT",
+    "OPENBLAS_MAIN_FREE",
+    "OPENBLAS_BLOCK_FACTOR",
+    "OPENBLAS_L2_SIZE",
+    "OPENBLAS_ADAPTIVE",
+    "GOTO_NUM_THREADS",
+    "GOTO_BLOCK_FACTOR",
+    "MKL_*NUM_THREADS",
+    "MKL_DYNAMIC",
+    "MKL_CBWR",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "MKL_DEBUG_CPU_TYPE",
+    "MKL_*_LAYER",
+    "MKL_NUM_STRIPES",
+    "MKL_BLAS_COMPUTE_MODE",
+    "BLIS_NUM_THREADS",
+    "BLIS_*_NT",
+    "BLIS_ARCH_TYPE",
+    "BLIS_THREAD_IMPL",
+    "NVIDIA_TF32_OVERRIDE",
+    "CUBLAS_EMULAT*",
+    "CUBLAS_WORKSPACE_CONFIG",
+    "CUBLAS_FIXEDPOINT_*",
+    "CUBLASLT_HEURISTICS_CACHE_CAPACITY",
+    "CUBLASLT_DISABLE_CPU_INSTRUCTIONS_MASK",
+    "CUDA_LAUNCH_BLOCKING",
+    "CUDA_MODULE_LOADING",
+    "CUDA_FORCE_PTX_JIT",
+    "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+    "MMBENCH_ISA",
+};
+
+static cJSON *variables(const char *const *patterns, size_t count) {
+    cJSON *kept = cJSON_CreateObject();
+    for (char **entry = environ; *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        char *name = must(strndup(*entry, strcspn(*entry, "=")));
+        for (size_t i = 0; equals && i < count; i++)
+            if (fnmatch(patterns[i], name, 0) == 0 && is_plain_text(name) &&
+                !cJSON_GetObjectItemCaseSensitive(kept, name))
+                add_published(kept, name, equals + 1);
+        free(name);
+    }
+    return kept;
+}
+
+static const device_info *gpu_in_use(const field *f) {
+    return f->gpu && f->gpu_trouble.status == STATUS_OK ? &f->gpu->info : NULL;
+}
+
+static void add_version(cJSON *object, const char *key, int major, int minor) {
+    char text[32];
+    SET_TEXT(text, "%d.%d", major, minor);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+static cJSON *add_device(cJSON *machine, const char *key, const device_info *info,
+                         const char *units) {
+    cJSON *object = cJSON_AddObjectToObject(machine, key);
+    add_published(object, "model", info->name);
+    cJSON_AddNumberToObject(object, units, info->units);
+    cJSON_AddNumberToObject(object, "memory_bytes", info->memory_bytes);
+    cJSON_AddNumberToObject(object, "cache_bytes", info->cache_bytes);
+    return object;
+}
+
+static cJSON *describe_machine(const field *f) {
+    cJSON *machine = cJSON_CreateObject();
+    add_device(machine, "cpu", &f->host, "usable_cpus");
+    const device_info *gpu = gpu_in_use(f);
+    if (gpu) {
+        cJSON *card = add_device(machine, "gpu", gpu, "multiprocessors");
+        add_version(card, "compute_capability", gpu->major, gpu->minor);
+        add_version(card, "cuda_driver", gpu->driver / 1000, gpu->driver % 1000 / 10);
+        add_version(card, "cuda_runtime", gpu->runtime / 1000, gpu->runtime % 1000 / 10);
+    }
+    struct utsname system;
+    uname(&system);
+    char *text = new_text("%s %s %s", system.sysname, system.release, system.machine);
+    add_published(machine, "system", text);
+    free(text);
+    return machine;
+}
+
+static cJSON *describe_settings(const run_settings *run) {
+    cJSON *settings = cJSON_CreateObject();
+    char seed[32]; /* a string, since JSON readers round large integers */
+    SET_TEXT(seed, "%" PRIu64, run->seed);
+    cJSON_AddStringToObject(settings, "seed", seed);
+    cJSON_AddStringToObject(settings, "check", check_names[run->check]);
+    if (!isnan(run->rtol))
+        cJSON_AddNumberToObject(settings, "rtol", run->rtol);
+    if (!isnan(run->atol))
+        cJSON_AddNumberToObject(settings, "atol", run->atol);
+    if (run->runs)
+        cJSON_AddNumberToObject(settings, "runs", (double)run->runs);
+    cJSON_AddNumberToObject(settings, "timeout", run->timeout);
+    return settings;
+}
+
+cJSON *describe_run(const options *given, const field *f, const backend_choice *backend) {
+    cJSON *about = cJSON_CreateObject();
+    cJSON_AddNumberToObject(about, "format", FORMAT_VERSION);
+    cJSON_AddStringToObject(about, "backend", backend->name);
+    cJSON_AddStringToObject(about, "source", backend->builtin ? backend->builtin->name : "plugin");
+    if (*backend->path)
+        add_published(about, "file", backend->path);
+    cJSON_AddStringToObject(about, "device", backend->device == MMB_GPU ? "gpu" : "cpu");
+    cJSON_AddBoolToObject(about, "vendor", (backend->traits & MMB_VENDOR) != 0);
+    cJSON_AddBoolToObject(about, "emulated", (backend->traits & MMB_EMULATED) != 0);
+    add_published(about, "library", backend->version);
+    if (given->label)
+        cJSON_AddStringToObject(about, "label", given->label);
+    cJSON_AddStringToObject(about, "version", MMBENCH_RELEASE);
+    cJSON_AddStringToObject(about, "compiler", __VERSION__);
+
+    char date[32];
+    strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
+    cJSON_AddStringToObject(about, "date", date);
+    cJSON *command = cJSON_AddArrayToObject(about, "command");
+    for (char **word = given->command; *word; word++)
+        cJSON_AddItemToArray(command, published(word == given->command ? "mmbench" : *word));
+    cJSON_AddItemToObject(about, "settings", describe_settings(&given->run));
+    cJSON_AddItemToObject(about, "machine", describe_machine(f));
+    cJSON_AddItemToObject(about, "environment", variables(kept_variables, COUNT(kept_variables)));
+    return about;
+}
+
+void print_devices(FILE *out, const field *f) {
+    bool uses_cpu = false;
+    for (size_t i = 0; i < f->count; i++)
+        uses_cpu |= f->entrants[i].backend->device == MMB_CPU;
+    if (uses_cpu)
+        fprintf(out, "CPU: %.70s, %d usable\n", f->host.name, f->host.units);
+    const device_info *gpu = gpu_in_use(f);
+    if (gpu)
+        fprintf(out, "GPU: %.70s, %d SMs, %s\n", gpu->name, gpu->units,
+                as_bytes(gpu->memory_bytes).text);
+}

@@ -1,0 +1,13 @@
+/* What it takes to repeat a run: options, versions, hardware and environment. */
+#ifndef HARNESS_REPORT_PROVENANCE_H
+#define HARNESS_REPORT_PROVENANCE_H
+
+#include "harness/report/json.h"
+#include "harness/run/field.h"
+
+cJSON *describe_run(const options *given, const field *f, const backend_choice *backend);
+
+/* A line for each device in use. */
+void print_devices(FILE *out, const field *f);
+
+#endif

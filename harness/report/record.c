@@ -1,0 +1,32 @@
+#include "harness/report/record.h"
+
+static bool is_vendor_beside(const record *candidate, const record *r) {
+    return candidate->traits & MMB_VENDOR && candidate->device == r->device;
+}
+
+static const record *baseline_of(const record *r, const record *records, size_t count,
+                                 const char *named) {
+    bool has_vendor = false;
+    for (size_t i = 0; i < count; i++)
+        has_vendor |= is_vendor_beside(&records[i], r);
+    if (!named && !has_vendor)
+        named = records[0].backend;
+    const record *best = NULL;
+    for (const record *other = records; other < records + count; other++) {
+        bool wanted = named ? strcmp(other->backend, named) == 0 : is_vendor_beside(other, r);
+        bool same_threads = !r->threads || !other->threads || r->threads == other->threads;
+        if (wanted && same_threads && has_time(other->verdict.status) &&
+            (!best || other->statistics.median < best->statistics.median))
+            best = other;
+    }
+    return best;
+}
+
+void set_speedups(record *records, size_t count, const char *named) {
+    for (record *r = records; r < records + count; r++) {
+        const record *baseline =
+            has_time(r->verdict.status) ? baseline_of(r, records, count, named) : NULL;
+        r->baseline = baseline ? baseline->backend : NULL;
+        r->speedup = baseline ? baseline->statistics.median / r->statistics.median : NAN;
+    }
+}

@@ -1,0 +1,218 @@
+#include "harness/run/contest.h"
+
+#include "harness/dtype.h"
+#include "harness/run/pacing.h"
+
+#include <stdlib.h>
+
+typedef enum {
+    WAITING, /* also after its worker was lost to another backend's fault */
+    RACING,
+    FINISHED,
+} stage;
+
+typedef struct {
+    entrant *who;
+    record *result;
+    stage stage;
+    double spent;   /* seconds that count against --timeout */
+    double sampled; /* seconds of samples */
+    double call_seconds;
+} runner;
+
+typedef struct {
+    field *field;
+    runner *runners;
+    size_t count;
+    const char *dump_folder;
+    bool holds_timed_data;
+} contest;
+
+#define EACH_RACING(r, c)                                                                \
+    for (runner *r = (c)->runners; r < (c)->runners + (c)->count && !interrupted(); r++) \
+        if (r->stage == RACING)
+
+static void name_dump(const contest *c, const record *r, request *asked) {
+    SET_TEXT(asked->path, "%s/", c->dump_folder);
+    char *name = asked->path + strlen(asked->path);
+    APPEND(asked->path, "%s-%s-%s%s", r->backend, dtypes[r->item.dtype].name,
+           shape_name(&r->item).text, record_suffix(r).text);
+    while ((name = strchr(name, '/')))
+        *name = '_';
+}
+
+static void settle_failure(contest *c, runner *r, const request *asked, const reply *answer) {
+    backend_choice *backend = r->who->backend;
+    c->holds_timed_data = false;
+    r->stage = FINISHED;
+    /* Many kernels end the process on any CUDA error, and waiting is one while recording. */
+    if (asked->step == STEP_INSPECT && asked->may_record &&
+        answer->verdict.status == STATUS_CRASHED) {
+        note("%s cannot be recorded in a CUDA graph, so it is timed with events", backend->name);
+        backend->never_record = true;
+        r->stage = WAITING;
+        return;
+    }
+    r->result->verdict = answer->verdict;
+}
+
+/* Returns whether the runner is still in the race. */
+static bool ask(contest *c, runner *r, request *asked, double allowance, reply *answer) {
+    const run_settings *settings = &c->field->settings;
+    bool checks = asked->step == STEP_ADMIT || asked->step == STEP_RECHECK;
+    asked->slot = r->who->slot;
+    asked->settings = *settings;
+    asked->item = r->result->item;
+    asked->may_record = !r->who->backend->never_record;
+    asked->reload = !checks && !c->holds_timed_data;
+    if (checks && c->dump_folder)
+        name_dump(c, r->result, asked);
+    *answer = ask_worker(r->who->link, asked,
+                         fmax(settings->timeout - r->spent, settings->timeout / 4) + allowance);
+    c->holds_timed_data = !checks;
+    if (asked->step != STEP_TURN)
+        r->spent += answer->seconds;
+    if (!has_time(answer->verdict.status))
+        settle_failure(c, r, asked, answer);
+    for (runner *other = c->runners; other < c->runners + c->count; other++)
+        if (other->stage == RACING && !is_running(other->who->link))
+            other->stage = WAITING;
+    return r->stage == RACING;
+}
+
+static void admit(contest *c, runner *r) {
+    record *result = r->result;
+    reply answer;
+    free_series(&result->times);
+    *r = (runner){r->who, result, .stage = RACING};
+    result->verdict = (verdict){0};
+    if (!revive(c->field, r->who, &result->verdict)) {
+        r->stage = FINISHED;
+    } else if (ask(c, r, &(request){.step = STEP_ADMIT}, 0, &answer)) {
+        result->verdict = answer.verdict;
+        result->error = answer.error;
+        result->cold = answer.cold;
+        result->first_call_ns = rint(answer.first_call_seconds * 1e9);
+        SET_TEXT(result->kernel, "%s", answer.kernel);
+        r->call_seconds = answer.call_seconds;
+    }
+}
+
+static size_t racing(const contest *c) {
+    size_t count = 0;
+    for (size_t i = 0; i < c->count; i++)
+        count += c->runners[i].stage == RACING;
+    return count;
+}
+
+/* A ratio is fair only between like timers, so one backend that needs events gives them to all. */
+static void arm(contest *c, const pacing *pace) {
+    reply answer;
+    timer_kind shared = TIMER_CLOCK;
+    EACH_RACING(r, c) {
+        r->result->timer = TIMER_CLOCK;
+        if (r->result->device == MMB_GPU &&
+            ask(c, r, &(request){.step = STEP_INSPECT}, 2 * r->call_seconds, &answer))
+            shared = answer.timer > shared ? answer.timer : shared;
+    }
+    EACH_RACING(r, c) {
+        request asked = {STEP_ARM, .timer = shared, .sample_seconds = pace->sample_seconds};
+        if (ask(c, r, &asked, 1 + r->call_seconds, &answer)) {
+            r->result->timer = answer.timer;
+            r->result->calls_per_sample = answer.calls_per_sample;
+            r->call_seconds = answer.call_seconds;
+        }
+    }
+}
+
+static void take_turn(contest *c, runner *r, double lead_in, double seconds, int most_samples) {
+    request asked = {STEP_TURN, .lead_in_seconds = lead_in, .turn_seconds = seconds,
+                     .most_samples = most_samples};
+    reply answer;
+    if (ask(c, r, &asked, 1 + lead_in + seconds + 4 * r->call_seconds, &answer)) {
+        add_turn(&r->result->times, answer.samples, (size_t)answer.count);
+        r->sampled += answer.seconds;
+    }
+}
+
+static void sample_in_turns(contest *c, const pacing *pace) {
+    const run_settings *settings = &c->field->settings;
+    size_t rivals = racing(c);
+    EACH_RACING(r, c)
+    take_turn(c, r, warm_up_seconds(pace, r->call_seconds, rivals), 0, 0);
+    for (size_t round = 0;; round++) {
+        bool wanted = false;
+        EACH_RACING(r, c)
+        wanted |= needs_samples(settings, &r->result->times, r->sampled);
+        if (!wanted || interrupted())
+            return;
+        /* There and back, so that a steady drift favours no place in the order. */
+        for (size_t i = 0; i < c->count; i++) {
+            runner *r = &c->runners[round % 2 ? c->count - 1 - i : i];
+            int samples =
+                r->stage == RACING ? samples_in_turn(settings, &r->result->times, r->sampled) : 0;
+            if (samples)
+                take_turn(c, r, rivals > 1 ? pace->lead_in_seconds : 0, pace->turn_seconds,
+                          samples);
+        }
+    }
+}
+
+/* A worker that fails to release has done its part; the next case starts another. */
+static void release_workers(contest *c) {
+    const run_settings *settings = &c->field->settings;
+    for (size_t i = 0; i < c->count; i++) {
+        worker_link *link = c->runners[i].who->link;
+        if (is_running(link) && (i == 0 || link != c->runners[i - 1].who->link))
+            ask_worker(link, &(request){STEP_RELEASE, .settings = *settings},
+                       10 + settings->timeout);
+    }
+}
+
+/* Returns whether any runner lost its worker, and must run again. */
+static bool run_heat(contest *c) {
+    const run_settings *settings = &c->field->settings;
+    for (runner *r = c->runners; r < c->runners + c->count && !interrupted(); r++) {
+        if (r->stage != WAITING)
+            continue;
+        admit(c, r);
+        /* Those before it went down with the worker, and all must take their turns together. */
+        if (r->result->device == MMB_GPU && !is_running(r->who->link))
+            return true;
+    }
+    if (settings->profile) {
+        EACH_RACING(r, c)
+        add_turn(&r->result->times, &r->call_seconds, 1);
+    } else {
+        pacing pace =
+            pacing_for(&c->runners[0].result->item, c->runners[0].result->device, settings);
+        arm(c, &pace);
+        sample_in_turns(c, &pace);
+    }
+    reply answer;
+    EACH_RACING(r, c) {
+        if (settings->check == CHECK_FULL)
+            ask(c, r, &(request){.step = STEP_RECHECK}, 0, &answer);
+    }
+    bool again = false;
+    for (runner *r = c->runners; r < c->runners + c->count; r++) {
+        if (r->stage == RACING && !interrupted())
+            r->result->statistics = summarise(&r->result->times);
+        r->stage = r->stage == RACING ? FINISHED : r->stage;
+        again |= r->stage == WAITING;
+    }
+    release_workers(c);
+    return again;
+}
+
+void run_contest(field *f, mmb_device device, record *records, const char *dump_folder) {
+    contest c = {f, new_array(f->count, sizeof *c.runners), .dump_folder = dump_folder};
+    for (size_t i = 0; i < f->count; i++)
+        if (f->entrants[i].backend->device == device)
+            c.runners[c.count++] = (runner){&f->entrants[i], &records[i], .stage = WAITING};
+    if (c.count && device == MMB_GPU)
+        quiet_cpus();
+    while (c.count && run_heat(&c) && !interrupted())
+        continue;
+    free(c.runners);
+}

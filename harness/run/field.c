@@ -1,0 +1,165 @@
+#include "harness/run/field.h"
+
+#include "harness/device/machine.h"
+#include "harness/plan/compile.h"
+
+#include <stdlib.h>
+
+static worker_link *new_link(mmb_device device) {
+    worker_link *link = new_array(1, sizeof *link);
+    link->device = device;
+    return link;
+}
+
+static void free_link(worker_link *link) {
+    if (link)
+        end_worker(link);
+    free(link);
+}
+
+/* NULL if there is no GPU to use, which is found out only once. */
+static worker_link *gpu_link(field *f) {
+    if (!f->gpu) {
+        f->gpu = new_link(MMB_GPU);
+        start_worker(f->gpu, &f->settings, &f->gpu_trouble);
+    }
+    return f->gpu_trouble.status == STATUS_OK ? f->gpu : NULL;
+}
+
+static reply open_entrant(const field *f, entrant *who) {
+    const double patience = 120; /* large libraries load slowly from a network file system */
+    const backend_choice *backend = who->backend;
+    reply answer = {0};
+    if (!is_running(who->link) && !start_worker(who->link, &f->settings, &answer.verdict))
+        return answer;
+    request asked = {STEP_OPEN, who->slot, f->settings, who->link->device,
+                     .threads = who->threads ? who->threads : 1};
+    SET_TEXT(asked.builtin, "%s", backend->builtin ? backend->builtin->name : "");
+    SET_TEXT(asked.path, "%s", backend->compiled ? backend->compiled : backend->path);
+    answer = ask_worker(who->link, &asked, patience);
+    if (answer.verdict.status == STATUS_OK)
+        who->opened_in = who->link->starts;
+    return answer;
+}
+
+bool revive(field *f, entrant *who, verdict *result) {
+    if (!is_running(who->link) || who->opened_in != who->link->starts)
+        *result = open_entrant(f, who).verdict;
+    return result->status == STATUS_OK;
+}
+
+static int next_gpu_slot(const field *f) {
+    int slot = 0;
+    for (size_t i = 0; i < f->count; i++)
+        slot += f->entrants[i].link == f->gpu;
+    if (slot == MOST_SLOTS)
+        die("a sweep takes at most %d GPU backends", MOST_SLOTS);
+    return slot;
+}
+
+static void keep_entrant(field *f, entrant who) {
+    if (!(who.backend->traits & MMB_THREADED) || who.backend->device == MMB_GPU)
+        who.threads = 0;
+    f->entrants = grow(f->entrants, f->count, sizeof *f->entrants);
+    f->entrants[f->count++] = who;
+}
+
+static bool enter(field *f, backend_choice *backend, int threads) {
+    bool on_gpu = backend->device == MMB_GPU;
+    entrant who = {backend, threads, on_gpu ? gpu_link(f) : new_link(MMB_CPU),
+                   .slot = on_gpu ? next_gpu_slot(f) : 0};
+    reply answer = who.link ? open_entrant(f, &who) : (reply){.verdict = f->gpu_trouble};
+    bool opened = answer.verdict.status == STATUS_OK,
+         misplaced = opened && answer.device != backend->device;
+    if (!on_gpu && (!opened || misplaced))
+        free_link(who.link);
+    if (!opened) {
+        SET_TEXT(backend->unavailable, "%s", answer.verdict.reason);
+        return false;
+    }
+    if (misplaced) { /* only loading a plugin shows its device */
+        backend->device = answer.device;
+        return enter(f, backend, threads);
+    }
+    if (*answer.warning && !backend->dtypes)
+        note("warning: %s: %s", backend->name, answer.warning);
+    backend->dtypes = answer.dtypes;
+    backend->traits = answer.traits;
+    SET_TEXT(backend->version, "%s", answer.version);
+    keep_entrant(f, who);
+    return true;
+}
+
+static bool build(field *f, backend_choice *backend) {
+    if (kind_of_plugin(backend->path) == PLUGIN_CUDA) {
+        backend->device = MMB_GPU;
+        if (!gpu_link(f)) {
+            SET_TEXT(backend->unavailable, "%s", f->gpu_trouble.reason);
+            return false;
+        }
+    }
+    backend->compiled = build_plugin(backend->path, f->gpu ? &f->gpu->info : NULL);
+    if (!backend->compiled)
+        SET_TEXT(backend->unavailable, "%s did not compile", backend->path);
+    return backend->compiled;
+}
+
+/* A plan can be read on a machine that lacks its backends, such as a cluster's login node. */
+static void assume_available(field *f, backend_choice *backend, const number_list *threads) {
+    const mmb_backend *methods = backend->builtin->methods;
+    backend->traits = methods ? methods->traits : 0;
+    for (size_t i = 0; i < (backend->traits & MMB_THREADED ? threads->count : 1); i++)
+        keep_entrant(f, (entrant){.backend = backend, .threads = (int)threads->items[i]});
+}
+
+void open_field(field *f, roster *backends, const options *given) {
+    *f = (field){.settings = given->run};
+    host_device.open(0, &f->host);
+    for (size_t i = 0; i < backends->count; i++)
+        if (!backends->items[i]->builtin)
+            kind_of_plugin(backends->items[i]->path);
+    for (size_t i = 0; i < backends->count && !interrupted(); i++) {
+        backend_choice *backend = backends->items[i];
+        if (given->dry_run && backend->builtin && backend->demand != WANTED_BY_DEFAULT) {
+            assume_available(f, backend, &given->threads);
+            continue;
+        }
+        if (!backend->builtin && !build(f, backend))
+            return;
+        for (size_t t = 0; t < given->threads.count; t++)
+            if (!enter(f, backend, (int)given->threads.items[t]) ||
+                !f->entrants[f->count - 1].threads)
+                break;
+        if (!backend->builtin && !given->backends.count)
+            add_vendor(backends, backend->device);
+    }
+}
+
+void require_backends(const field *f, const roster *backends) {
+    for (size_t i = 0; i < backends->count; i++)
+        if (*backends->items[i]->unavailable && backends->items[i]->demand == WANTED_BY_NAME)
+            die("%s is unavailable: %s", backends->items[i]->name, backends->items[i]->unavailable);
+    char names[1024] = "";
+    for (size_t i = 0; i < backends->count; i++) {
+        const backend_choice *backend = backends->items[i];
+        if (!*backend->unavailable || backend->demand != WANTED_IN_GROUP)
+            continue;
+        APPEND(names, "%s%s", *names ? ", " : "", backend->name);
+        if (i + 1 == backends->count ||
+            strcmp(backend->unavailable, backends->items[i + 1]->unavailable) != 0) {
+            note("leaving out %s: %s", names, backend->unavailable);
+            *names = '\0';
+        }
+    }
+    if (!f->count)
+        die("no backend is available; see 'mmbench list'");
+}
+
+void close_field(field *f) {
+    for (size_t i = 0; i < f->count; i++)
+        if (f->entrants[i].link != f->gpu)
+            free_link(f->entrants[i].link);
+    free_link(f->gpu);
+    free(f->entrants);
+    *f = (field){0};
+}

@@ -1,0 +1,37 @@
+/* The entrants of a sweep: each backend at each thread count, open in its worker. */
+#ifndef HARNESS_RUN_FIELD_H
+#define HARNESS_RUN_FIELD_H
+
+#include "harness/plan/roster.h"
+#include "harness/run/link.h"
+
+typedef struct {
+    backend_choice *backend;
+    int threads; /* 0 unless the backend is threaded */
+    worker_link *link;
+    int slot;
+    int opened_in; /* the start of the worker in which it is open */
+} entrant;
+
+/* Each CPU entrant has a worker, which keeps thread pools apart. GPU entrants share one. */
+typedef struct {
+    entrant *entrants;
+    size_t count;
+    worker_link *gpu; /* NULL until a GPU backend needs it */
+    verdict gpu_trouble;
+    device_info host;
+    run_settings settings;
+} field;
+
+/* Builds plugins, opens each backend of the roster, and notes in it what was found. */
+void open_field(field *f, roster *backends, const options *given);
+
+/* Ends the program if a backend that was asked for by name is unavailable, or if none is left. */
+void require_backends(const field *f, const roster *backends);
+
+/* Starts the entrant's worker again if it has ended. */
+bool revive(field *f, entrant *who, verdict *result);
+
+void close_field(field *f);
+
+#endif

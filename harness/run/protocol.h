@@ -1,0 +1,63 @@
+/* What the supervisor and a worker say to each other. Both are the same executable, so structs go
+ * over the socket as they are. */
+#ifndef HARNESS_RUN_PROTOCOL_H
+#define HARNESS_RUN_PROTOCOL_H
+
+#include "harness/run/stopwatch.h"
+
+#include <limits.h>
+
+enum { MOST_SLOTS = 64, MOST_TURN_SAMPLES = 64 };
+
+typedef enum {
+    STEP_DEVICE,  /* opens the device */
+    STEP_OPEN,    /* loads a backend into a slot */
+    STEP_ADMIT,   /* prepares the backend for a case, and checks it */
+    STEP_INSPECT, /* finds the timer that it needs */
+    STEP_ARM,     /* sizes its samples */
+    STEP_TURN,    /* takes samples */
+    STEP_RECHECK, /* checks it again, on new data */
+    STEP_RELEASE, /* ends the case for every slot */
+} step;
+
+typedef struct {
+    step step;
+    int slot;
+    run_settings settings;
+
+    mmb_device device;
+    char builtin[32]; /* empty for a plugin */
+    int threads;
+
+    bench_case item;
+    bool may_record;
+    bool reload; /* the operands may not hold the timed data */
+    timer_kind timer;
+    double sample_seconds, lead_in_seconds, turn_seconds;
+    int most_samples;
+
+    char path[PATH_MAX]; /* open: the library or plugin; checks: the prefix for --dump, or empty */
+} request;
+
+typedef struct {
+    verdict verdict;
+    bool provisional; /* the result is wrong, and another reply will say more */
+    bool worker_ends;
+    double seconds; /* that the step took; for a turn, its samples alone */
+
+    device_info info;
+    mmb_device device;
+    unsigned dtypes, traits;
+    char version[256], warning[256];
+
+    accuracy error;
+    char kernel[192];
+    double first_call_seconds, call_seconds;
+    bool cold;
+    timer_kind timer;
+    int64_t calls_per_sample;
+    int count;
+    double samples[MOST_TURN_SAMPLES];
+} reply;
+
+#endif

@@ -1,0 +1,129 @@
+#include "harness/support.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool status_line_shown;
+
+void show_status_line(const char *line) {
+    fprintf(stderr, "%s\033[K\r", line);
+    status_line_shown = true;
+}
+
+void erase_status_line(void) {
+    if (status_line_shown)
+        fputs("\033[K", stderr);
+    status_line_shown = false;
+}
+
+static void print_line(const char *format, va_list arguments) {
+    char line[4096];
+    vsnprintf(line, sizeof line, format, arguments);
+    /* Messages quote what users typed, and must stay one harmless line. */
+    for (char *at = line; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            *at = ' ';
+    erase_status_line();
+    fprintf(stderr, "mmbench: %s\n", line);
+}
+
+void note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(format, arguments);
+    va_end(arguments);
+}
+
+void die(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void *must(void *allocation) {
+    if (!allocation)
+        die("out of memory");
+    return allocation;
+}
+
+void *new_array(size_t count, size_t size) { return must(calloc(count ? count : 1, size)); }
+
+char *new_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return must(length < 0 ? NULL : text);
+}
+
+void *grow(void *array, size_t count, size_t size) {
+    bool full = (count & (count - 1)) == 0;
+    return full ? must(reallocarray(array, count ? 2 * count : 1, size)) : array;
+}
+
+void append(char *text, size_t size, const char *format, ...) {
+    size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+char *next_item(char **list, const char *separator) {
+    char *item = strsep(list, separator);
+    if (!item)
+        return NULL;
+    while (isspace((unsigned char)*item))
+        item++;
+    for (char *end = item + strlen(item); end > item && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return item;
+}
+
+static phrase with_unit(double value, const char *unit, int digits) {
+    int decimals = digits - 1;
+    for (int limit = 10; decimals > 0 && value >= limit; limit *= 10)
+        decimals--;
+    phrase result;
+    SET_TEXT(result.text, value < 1e9 ? "%.*f %s" : "%.*e %s", decimals, value, unit);
+    return result;
+}
+
+phrase as_seconds(double seconds) {
+    if (seconds >= 1)
+        return with_unit(seconds, "s", 4);
+    if (seconds >= 1e-3)
+        return with_unit(seconds * 1e3, "ms", 4);
+    return seconds >= 1e-6 ? with_unit(seconds * 1e6, "us", 4) : with_unit(seconds * 1e9, "ns", 3);
+}
+
+phrase as_bytes(double bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < COUNT(units); unit++)
+        bytes /= 1024;
+    return with_unit(bytes, units[unit], unit ? 3 : 1);
+}
+
+phrase as_number(double value) {
+    phrase result;
+    for (int digits = 15; digits <= 17; digits++) {
+        SET_TEXT(result.text, "%.*g", digits, value);
+        if (strtod(result.text, NULL) == value)
+            break;
+    }
+    return result;
+}
+
+double monotonic_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

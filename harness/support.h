@@ -1,0 +1,54 @@
+/* Errors, memory, text and the clock, for every part of the harness. */
+#ifndef HARNESS_SUPPORT_H
+#define HARNESS_SUPPORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MMBENCH_RELEASE "0.1.0"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+enum { EXIT_CASE_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+/* One line on stderr. `die` then exits with EXIT_USAGE. */
+void note(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+
+/* A line on the terminal's stderr that the next output replaces. */
+void show_status_line(const char *line);
+void erase_status_line(void);
+
+/* These end the program when memory runs out. */
+void *must(void *allocation) __attribute__((returns_nonnull));
+void *new_array(size_t count, size_t size) __attribute__((returns_nonnull));
+char *new_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* Makes room for element `count` of an array that only grows through this call. */
+void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Formats at the end of the string in `text`, and cuts what does not fit. */
+void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
+#define APPEND(array, ...) append(array, sizeof(array), __VA_ARGS__)
+#define SET_TEXT(array, ...) ((array)[0] = '\0', APPEND(array, __VA_ARGS__))
+
+/* Cuts the next `separator`-delimited item off `*list`, without the spaces around it. */
+char *next_item(char **list, const char *separator);
+
+/* Short text by value, so that several fit in one printf: `as_bytes(n).text`. */
+typedef struct {
+    char text[32];
+} phrase;
+phrase as_seconds(double seconds);
+phrase as_bytes(double bytes);
+phrase as_number(double value); /* the fewest digits that read back as `value` */
+
+double monotonic_seconds(void);
+
+static inline int64_t min64(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t max64(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+#endif
