@@ -12,7 +12,7 @@ CUDA_ARCH ?= 75 80 90a
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all clean units tidy-flags FORCE
+.PHONY: all clean units tools tidy-flags FORCE
 
 comma := ,
 libdir = $(shell $(PKG_CONFIG) --silence-errors --variable=libdir $(1))
@@ -55,7 +55,8 @@ DEVICE_FLAGS := -std=c++17 -I. -Iinclude -Xcompiler -Wall \
 endif
 
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o) $(LEAVES)
-UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(NVCC),,tests/unit/gpu_%),$(wildcard tests/unit/*.c)))
+TOOLS := $(if $(NVCC),$(BUILD)/tools/measure_plans $(BUILD)/tools/fit_costs)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) $(RUN_PATHS:%=-Wl,-rpath,%)
 
 all: $(PROGRAM)
@@ -93,12 +94,16 @@ $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
 $(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false
 
 # From an archive, so that a unit test can stand in for one part of the program.
-$(BUILD)/parts.a: $(OBJECTS)
+$(BUILD)/parts.a: $(OBJECTS) $(if $(NVCC),$(BUILD)/tools/forced_plan.c.o)
 	rm -f $@ && $(AR) qcs $@ $^
 
 units: $(UNITS)
 $(UNITS): %: %.c.o $(BUILD)/parts.a
 	$(LINK) $(shell $(PKG_CONFIG) --libs cmocka)
+
+tools: $(TOOLS)
+$(TOOLS): %: %.c.o $(BUILD)/parts.a
+	$(LINK)
 
 tidy-flags:
 	@echo $(filter-out -DBUILD_NVCC%,$(HOST_FLAGS))
@@ -106,4 +111,4 @@ tidy-flags:
 clean:
 	rm -rf $(BUILD) $(PROGRAM)
 
--include $(OBJECTS:.o=.d) $(BUILD)/bench.c.d $(UNITS:=.c.d)
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

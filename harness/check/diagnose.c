@@ -214,10 +214,10 @@ static void append_kind(trial *t, uint64_t draw, clue_list *clues, bool single, 
     if (!kind && !isfinite(wrong.actual))
         kind =
             isnan(wrong.actual) ? "NaN from finite inputs; it may read outside A or B" : "infinite";
-    if (!kind && blame_terms(t, draw, clues, result))
-        return;
     if (!kind && loses_bits(t, draw))
         kind = "low precision: sums of small integers are rounded";
+    if (!kind && blame_terms(t, draw, clues, result))
+        return;
     APPEND(result->reason, ": %s", kind ? kind : single ? "one wrong element" : "wrong values");
 }
 

@@ -95,7 +95,7 @@ MMB_INLINE double timed_value(const pattern *p, uint64_t index, int64_t col) {
         int exponent = (int)pick(hashed(p->shared_key, (uint64_t)col), 2 * p->limit + 1) - p->limit;
         value *= mmb_pow2(p->second ? -exponent : exponent);
     }
-    return p->whole ? fmax(-INT8_MAX, fmin(INT8_MAX, rint(value * stretch))) : value;
+    return p->whole ? fmax(-127.0, fmin(127.0, rint(value * stretch))) : value;
 }
 
 MMB_INLINE double integer_value(const pattern *p, int64_t batch, int64_t row, int64_t col) {

@@ -139,7 +139,9 @@ void choose_variant(trial *t, bool may_record) {
     mmb_problem timed = case_problem(&t->data->item);
     timer_kind timer = choose_timer(t, may_record);
     for (t->call.variant = 0; t->call.variant < count; t->call.variant++) {
-        make_call(t, timed.alpha, timed.beta); /* loads the kernel */
+        t->fastest_call = INFINITY;
+        for (int call = 0; call < 2; call++) /* the first loads the kernel */
+            make_call(t, timed.alpha, timed.beta);
         watches[t->call.variant] = start_stopwatch(t, timer, sample_seconds);
     }
     /* There and back, so that a drifting clock favours no place in the order. */
@@ -155,6 +157,7 @@ void choose_variant(trial *t, bool may_record) {
             t->call.variant = i;
         stop_stopwatch(&watches[i]);
     }
+    t->fastest_call = INFINITY;
     free(watches);
     free(totals);
 }

@@ -1,0 +1,61 @@
+#include "kernels/cuda/costs.h"
+
+const kernel_costs *costs_of(mmb_dtype dtype, const gpu_kernel *kernel) {
+    kernel_name name = name_kernel(kernel);
+    for (const fitted_kernel *row = fitted_kernels; row->kernel; row++)
+        if (row->element_bytes == mmb_size(dtype) && strcmp(row->kernel, name.text) == 0)
+            return &row->costs;
+    return NULL;
+}
+
+kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
+    float copies = kernel->family == FAMILY_SHORT_K ? (float)kernel->threads : 1;
+    float outputs = copies * (float)(kernel->rows * kernel->cols), size = (float)mmb_size(dtype);
+    float multiply_adds =
+        size == 2 && kernel->family == FAMILY_TILED ? 1.5e6F : 1.8e5F; /* in 1 us */
+    float step = outputs * (float)kernel->depth / multiply_adds;
+    float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 1e5F;
+    return (kernel_costs){{1.5F, 0.05F, outputs / 2e4F, step, loads / 2, loads / 2, 1,
+                           step + (kernel->stages ? 0.1F : 0.6F), 0.34F, 1, outputs / 1e4F}};
+}
+
+/* How much of its tiles an operand fills. */
+static double fullness(const gpu_operand *operand, unsigned tiles, int tile) {
+    return operand->outer / ((double)tiles * tile);
+}
+
+static bool is_awkward(const gpu_plan *plan, const gpu_operand *operand) {
+    switch (plan->kernel->family) {
+    case FAMILY_LONG_K: return operand->k_step > 8;
+    case FAMILY_SHORT_K: return operand->outer_step > 4;
+    default: return !operand->aligned;
+    }
+}
+
+double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const kernel_costs *costs) {
+    const gemm_args *args = &plan->args;
+    const gpu_kernel *kernel = plan->kernel;
+    const kernel_costs known = costs ? *costs : nominal_costs(args->dtype, kernel);
+    const float *cost = known.of;
+    double a_full = fullness(&args->a, args->tiles_a, kernel->rows),
+           b_full = fullness(&args->b, args->tiles_b, kernel->cols);
+    double a_share = a_full * kernel->rows / (kernel->rows + kernel->cols),
+           b_share = b_full * kernel->cols / (kernel->rows + kernel->cols);
+    double steps = (double)args->split_depth / kernel->depth,
+           blocks = ceil((double)plan->blocks / card->multiprocessors);
+    double loads = steps * (cost[COST_LOADS] * (a_share + b_share) +
+                            cost[COST_AWKWARD] * (a_share * is_awkward(plan, &args->a) +
+                                                  b_share * is_awkward(plan, &args->b)));
+    double output = a_full * b_full * cost[args->splits > 1 ? COST_MAIL : COST_OUTPUT];
+
+    double busy = blocks * (cost[COST_BLOCK] + output + steps * cost[COST_STEP] + loads);
+    double waiting = ceil(blocks / kernel->resident) *
+                     (cost[COST_LONE_BLOCK] + output + ceil(steps) * cost[COST_LONE_STEP] + loads);
+    double m = args->a.outer, n = args->b.outer;
+    double bytes = args->batch *
+                   ((m + n) * args->k * mmb_size(args->dtype) + m * n * mmb_size(args->out_dtype));
+    double memory = bytes * 1e-6 * cost[COST_MEGABYTE];
+    /* The three overlap, but not perfectly. */
+    double overlapped = sqrt(hypot(hypot(busy * busy, waiting * waiting), memory * memory));
+    return cost[COST_LAUNCH] + overlapped + (args->splits > 1 ? cost[COST_EXCHANGE] : 0);
+}

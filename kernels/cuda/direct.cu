@@ -1,0 +1,165 @@
+/* Two families that load straight into registers, through any steps and at any alignment. They
+ * serve shapes so thin that a tile in shared memory would be mostly padding. */
+#include "kernels/cuda/tile.cuh"
+
+namespace {
+
+/* `count` rows of an operand that one thread reads along K. */
+template <typename T, int ROWS> struct strands {
+    const T *first;
+    int64_t row_step, k_step;
+    int count;
+
+    DEVICE void load(T (&to)[ROWS], bool wanted, int64_t ahead) const {
+#pragma unroll
+        for (int i = 0; i < ROWS; i++)
+            to[i] = wanted && (i == 0 || i < count) ? first[i * row_step + ahead * k_step] : T();
+    }
+};
+
+/* Adds `steps` positions of K. All loads of a batch are in flight before the first is used. */
+template <int BATCH, typename T, int ROWS, int COLS>
+DEVICE void add_products(sum_of<T> (&sums)[ROWS * COLS], strands<T, ROWS> a, strands<T, COLS> b,
+                         int steps) {
+#pragma unroll 1
+    for (; steps > 0; steps -= BATCH, a.first += BATCH * a.k_step, b.first += BATCH * b.k_step) {
+        T a_values[BATCH][ROWS], b_values[BATCH][COLS];
+#pragma unroll
+        for (int p = 0; p < BATCH; p++) {
+            a.load(a_values[p], p < steps, p);
+            b.load(b_values[p], p < steps, p);
+        }
+#pragma unroll
+        for (int p = 0; p < BATCH; p++)
+#pragma unroll
+            for (int i = 0; i < ROWS * COLS; i++)
+                sums[i] += sum_of<T>(a_values[p][i / COLS]) * sum_of<T>(b_values[p][i % COLS]);
+    }
+}
+
+/* Adds each of COUNT sums over the warp. At each step a lane keeps half of its sums and hands over
+ * the rest, so it takes about COUNT shuffles and not five for each. Returns which one sums[0] is.
+ */
+template <int COUNT, int DISTANCE = WARP / 2, typename Sum, int ALL>
+DEVICE int add_over_warp(Sum (&sums)[ALL]) {
+    if constexpr (DISTANCE == 0) {
+        return 0;
+    } else if constexpr (COUNT == 1) {
+        sums[0] += __shfl_xor_sync(WHOLE_WARP, sums[0], DISTANCE);
+        return add_over_warp<1, DISTANCE / 2>(sums);
+    } else {
+        const bool upper = threadIdx.x & DISTANCE;
+#pragma unroll
+        for (int i = 0; i < COUNT / 2; i++) {
+            Sum low = sums[i], high = sums[i + COUNT / 2];
+            sums[i] =
+                (upper ? high : low) + __shfl_xor_sync(WHOLE_WARP, upper ? low : high, DISTANCE);
+        }
+        return (upper ? COUNT / 2 : 0) + add_over_warp<COUNT / 2, DISTANCE / 2>(sums);
+    }
+}
+
+/* Few outputs and a long K: neighbouring threads take neighbouring positions of K. */
+template <typename T, int ROWS, int COLS, int BATCH, int THREADS>
+__global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gemm_args args) {
+    using Sum = sum_of<T>;
+    constexpr int COUNT = ROWS * COLS;
+    const tile_place tile = place_tile<ROWS, COLS>(args, blockIdx.x);
+    strands<T, ROWS> a = {tile.start_in<T>(args.a, tile.a_first) + threadIdx.x * args.a.k_step,
+                          args.a.outer_step, THREADS * args.a.k_step, tile.a_count};
+    strands<T, COLS> b = {tile.start_in<T>(args.b, tile.b_first) + threadIdx.x * args.b.k_step,
+                          args.b.outer_step, THREADS * args.b.k_step, tile.b_count};
+    Sum sums[COUNT] = {};
+    wait_for_earlier_kernels();
+    add_products<BATCH>(sums, a, b, (unsigned(tile.k_count) + THREADS - 1 - threadIdx.x) / THREADS);
+    let_next_kernel_start();
+
+    const int first = add_over_warp<COUNT>(sums);
+    const tile_sums<Sum, ROWS, COLS, THREADS / WARP> shared(args);
+    if (threadIdx.x % greater(1, WARP / COUNT) == 0) {
+#pragma unroll
+        for (int i = 0; i < greater(1, COUNT / WARP); i++)
+            shared.put(threadIdx.x / WARP, (first + i) / COLS, (first + i) % COLS,
+                       pack<Sum, 1>{sums[i]});
+    }
+    finish_tile<T, THREADS>(args, tile, shared);
+}
+
+/* A short K: a thread's rows and columns lie far apart, so that neighbouring threads store
+ * neighbouring elements of C, however narrow it is and across the batches. */
+template <typename T, int ROWS, int COLS, int BATCH, int THREADS>
+__global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_args args) {
+    using Sum = sum_of<T>;
+    const unsigned thread = blockIdx.x * THREADS + threadIdx.x, line = thread / args.tiles_b;
+    const unsigned batch = line / args.tiles_a, row = line % args.tiles_a,
+                   col = thread % args.tiles_b;
+    auto strands_of = [&](const gpu_operand &operand, unsigned first, unsigned apart, auto &to) {
+        to = {static_cast<const T *>(operand.data) + batch * operand.batch_step +
+                  first * operand.outer_step,
+              apart * operand.outer_step, operand.k_step,
+              int((operand.outer - first + apart - 1) / apart)};
+    };
+    strands<T, ROWS> a;
+    strands<T, COLS> b;
+    strands_of(args.a, row, args.tiles_a, a);
+    strands_of(args.b, col, args.tiles_b, b);
+    Sum sums[ROWS * COLS] = {};
+    wait_for_earlier_kernels();
+    let_next_kernel_start();
+    if (batch >= unsigned(args.batch))
+        return;
+    add_products<BATCH>(sums, a, b, args.k);
+    with_output<T>(args, [&](auto *c) {
+        const scaling<Sum> scale(args);
+        c += batch * args.stride_c + row * args.ldc + col;
+#pragma unroll
+        for (int i = 0; i < ROWS; i++, c += args.tiles_a * args.ldc)
+#pragma unroll
+            for (int j = 0; j < COLS; j++)
+                if (i < a.count && j < b.count)
+                    scale.store(c + j * args.tiles_b, pack<Sum, 1>{sums[i * COLS + j]});
+    });
+}
+
+gpu_kernel direct_kernel(kernel_family family, void (*entry)(gemm_args), int rows, int cols,
+                         int depth, int threads, int sum_bytes) {
+    const void *any = reinterpret_cast<const void *>(entry);
+    return {family, "fma",     75,
+            rows,   cols,      depth,
+            0,      threads,   512 / lesser(threads, 512),
+            {},     sum_bytes, {any, any, any, any}};
+}
+
+/* A batch holds the same bytes in f64, which has the same registers. */
+template <typename T> constexpr int batch_of(int words) {
+    return greater(1, sizeof(T) == 8 ? words / 2 : words);
+}
+
+template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel long_k_kernel() {
+    constexpr int BATCH = batch_of<T>(WORDS);
+    return direct_kernel(FAMILY_LONG_K, long_k<T, ROWS, COLS, BATCH, THREADS>, ROWS, COLS,
+                         BATCH * THREADS, THREADS,
+                         tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES);
+}
+
+template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel() {
+    constexpr int THREADS = 128;
+    return direct_kernel(FAMILY_SHORT_K, short_k<T, ROWS, COLS, BATCH, THREADS>, ROWS, COLS, BATCH,
+                         THREADS, 0);
+}
+
+} // namespace
+
+#define DIRECT_KERNELS(T)                                                       \
+    {                                                                           \
+        long_k_kernel<T, 1, 1, 16, 1024>(), long_k_kernel<T, 2, 2, 8, 1024>(),  \
+            long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(), \
+            long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(), \
+            short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(),         \
+            short_k_kernel<T, 1, 4, 4>(), short_k_kernel<T, 1, 1, 16>(), {}     \
+    }
+
+const gpu_kernel direct_f64[] = DIRECT_KERNELS(double);
+const gpu_kernel direct_f32[] = DIRECT_KERNELS(float);
+const gpu_kernel direct_f16[] = DIRECT_KERNELS(__half);
+const gpu_kernel direct_bf16[] = DIRECT_KERNELS(__nv_bfloat16);

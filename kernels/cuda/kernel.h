@@ -1,0 +1,59 @@
+/* What the host and the kernels of the `cuda` backend agree on. */
+#ifndef KERNELS_CUDA_KERNEL_H
+#define KERNELS_CUDA_KERNEL_H
+
+#include "mmbench.h"
+
+/* A as M x K, or B as N x K. Steps count elements. */
+typedef struct {
+    const void *data;
+    int64_t outer_step, k_step, batch_step;
+    int outer;
+    bool along_k; /* k_step is 1; otherwise outer_step is */
+    bool aligned; /* every line starts on 16 bytes */
+} gpu_operand;
+
+typedef struct {
+    gpu_operand a, b;
+    /* A kernel with tall tiles serves a wide C as C^T = B^T A^T: `a` is then the problem's B. */
+    bool swapped;
+    bool c_aligned; /* every row starts on 4 elements */
+    mmb_dtype dtype, out_dtype;
+    void *c;
+    int64_t ldc, stride_c;
+    double alpha, beta;
+    int k, batch;
+    unsigned tiles_a, tiles_b;
+    int splits, split_depth; /* blocks that share a tile, and how much of K each takes */
+    void *mailbox;           /* where they meet: zeros before and after each call */
+} gemm_args;
+
+typedef enum {
+    FAMILY_TILED,   /* tiles of A and B pass through shared memory */
+    FAMILY_LONG_K,  /* a tiny tile; the block's threads share K */
+    FAMILY_SHORT_K, /* a tile for each thread, straight from global memory */
+} kernel_family;
+
+typedef struct {
+    kernel_family family;
+    const char *unit; /* what multiplies */
+    int oldest_arch;  /* as 80 */
+    int rows, cols, depth, stages, threads;
+    int resident;                  /* blocks on one multiprocessor, at least */
+    int stage_bytes[4], sum_bytes; /* shared memory */
+    const void *entries[4];        /* by 2 * a.along_k + b.along_k */
+} gpu_kernel;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each ends with a row that has no unit. */
+extern const gpu_kernel tiled_f64[], tiled_f32[], tiled_16bit[];
+extern const gpu_kernel direct_f64[], direct_f32[], direct_f16[], direct_bf16[];
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

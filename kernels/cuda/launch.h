@@ -1,0 +1,13 @@
+/* Runs a plan. Each function returns CUDA's error, or NULL. */
+#ifndef KERNELS_CUDA_LAUNCH_H
+#define KERNELS_CUDA_LAUNCH_H
+
+#include "kernels/cuda/plan.h"
+
+const char *inspect_card(gpu_card *card);
+const char *prepare_plan(const gpu_plan *plan, const gpu_card *card);
+
+/* The call's workspace is the plan's mailbox. */
+const char *launch_plan(const gpu_plan *plan, const gpu_card *card, const mmb_call *call);
+
+#endif

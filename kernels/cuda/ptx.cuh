@@ -1,0 +1,137 @@
+/* Small named wrappers around PTX, with a plain form for GPUs that lack the instruction. */
+#pragma once
+
+#include <cstdint>
+
+#define DEVICE __device__ __forceinline__
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = ~0U;
+
+constexpr __host__ __device__ int lesser(int a, int b) { return a < b ? a : b; }
+constexpr __host__ __device__ int greater(int a, int b) { return a > b ? a : b; }
+
+DEVICE unsigned shared_address(const void *pointer) {
+    return unsigned(__cvta_generic_to_shared(pointer));
+}
+
+/* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
+ * must touch no global memory before this returns. */
+DEVICE void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+DEVICE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. */
+template <int BYTES> DEVICE void copy_async(void *to, const void *from, int valid = BYTES) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (BYTES == 16)
+        asm volatile(
+            "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+            "l"(from), "r"(valid));
+    else
+        asm volatile(
+            "cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared_address(to)),
+            "l"(from), "n"(BYTES), "r"(valid));
+#else
+    if (BYTES == 16 && valid == BYTES)
+        *static_cast<uint4 *>(to) = *static_cast<const uint4 *>(from);
+    else
+        for (int word = 0; word < BYTES / 4; word++)
+            static_cast<unsigned *>(to)[word] =
+                4 * word < valid ? static_cast<const unsigned *>(from)[word] : 0;
+#endif
+}
+
+DEVICE void commit_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;");
+#endif
+}
+
+template <int PENDING> DEVICE void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
+#endif
+}
+
+/* 16 bytes that other blocks may be writing or reading. Each half is read or written whole. */
+DEVICE uint4 load_coherent(const uint4 *from) {
+    uint64_t low, high;
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(low), "=l"(high)
+                 : "l"(from)
+                 : "memory");
+    return {unsigned(low), unsigned(low >> 32), unsigned(high), unsigned(high >> 32)};
+}
+
+DEVICE void store_coherent(uint4 *to, uint4 v) {
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to),
+                 "l"(uint64_t(v.y) << 32 | v.x), "l"(uint64_t(v.w) << 32 | v.z)
+                 : "memory");
+}
+
+/* 8 x 8 matrices of 16-bit elements, each row of which is named by one lane. */
+template <bool TRANSPOSE> DEVICE void load_matrices(unsigned (&to)[4], const void *row) {
+    if constexpr (TRANSPOSE)
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                     : "r"(shared_address(row))
+                     : "memory");
+    else
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                     : "r"(shared_address(row))
+                     : "memory");
+}
+
+template <bool TRANSPOSE> DEVICE void load_matrices(unsigned (&to)[2], const void *row) {
+    if constexpr (TRANSPOSE)
+        asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+                     : "=r"(to[0]), "=r"(to[1])
+                     : "r"(shared_address(row))
+                     : "memory");
+    else
+        asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
+                     : "=r"(to[0]), "=r"(to[1])
+                     : "r"(shared_address(row))
+                     : "memory");
+}
+
+#define MMA_16X8X16(type)                                                 \
+    asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type ".f32 "    \
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])                  \
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+
+/* A warp's 16 x 8 sums, plus a product over 16 of K. */
+template <bool BF16>
+DEVICE void mma(float (&c)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+    if constexpr (BF16)
+        MMA_16X8X16("bf16");
+    else
+        MMA_16X8X16("f16");
+}
+
+/* The same in f64, over 8 of K. Ampere's m8n8k4 runs at half rate on Hopper. */
+template <bool> DEVICE void mma(double (&c)[4], const double (&a)[4], const double (&b)[2]) {
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+#else
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+d"(c[i % 2 * 2]), "+d"(c[i % 2 * 2 + 1])
+            : "d"(a[i]), "d"(b[i / 2]));
+#endif
+}

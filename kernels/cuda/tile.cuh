@@ -1,0 +1,231 @@
+/* A block's tile of C: which one it is, and how its sums get from shared memory to C. */
+#pragma once
+
+#include "kernels/cuda/elements.cuh"
+
+extern __shared__ __align__(16) unsigned char shared_memory[];
+
+struct tile_place {
+    unsigned index, batch;
+    int split;
+    int a_first, b_first, k_first;
+    int a_count, b_count, k_count;
+
+    template <typename T> DEVICE const T *start_in(const gpu_operand &operand, int first) const {
+        return static_cast<const T *>(operand.data) + batch * operand.batch_step +
+               first * operand.outer_step + k_first * operand.k_step;
+    }
+};
+
+/* Tiles go in bands of a few rows, so that those in flight share most of their operands in L2.
+ * The splits of a tile are neighbours, and so run at the same time. */
+template <int ROWS, int COLS> DEVICE tile_place place_tile(const gemm_args &args, unsigned block) {
+    constexpr unsigned BAND = COLS > ROWS ? 16 : 8;
+    tile_place tile;
+    tile.index = block / args.splits;
+    tile.split = block - tile.index * args.splits;
+    unsigned tiles = args.tiles_a * args.tiles_b;
+    tile.batch = tile.index / tiles;
+    unsigned within = tile.index - tile.batch * tiles, top = within / args.tiles_b / BAND * BAND;
+    unsigned height = min(BAND, args.tiles_a - top), in_band = within - top * args.tiles_b;
+    tile.a_first = (top + in_band % height) * ROWS;
+    tile.b_first = in_band / height * COLS;
+    tile.k_first = tile.split * args.split_depth;
+    tile.a_count = min(ROWS, args.a.outer - tile.a_first);
+    tile.b_count = min(COLS, args.b.outer - tile.b_first);
+    tile.k_count = min(args.split_depth, args.k - tile.k_first);
+    return tile;
+}
+
+/* A block's sums in shared memory, laid out as C is. Groups of threads that took different parts
+ * of K each leave a slice, and the slices are added as they are read. When CROSSED, each pair
+ * of neighbours along B lies exchanged. */
+template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> struct tile_sums {
+    static constexpr int PAD = 4, VECTOR = PER_16_BYTES<Sum>;
+    static constexpr int padded(int width) { return (width + PAD - 1) / PAD * PAD + PAD; }
+    static constexpr int ROW_PITCH = padded(COLS), COLUMN_PITCH = padded(ROWS);
+    static constexpr bool MAY_SWAP = ROWS > COLS;
+    static constexpr int SLICE = greater(ROWS * ROW_PITCH, MAY_SWAP ? COLS *COLUMN_PITCH : 0);
+    static constexpr int BYTES = SLICES * SLICE * sizeof(Sum);
+    bool swapped;
+
+    DEVICE explicit tile_sums(const gemm_args &args) : swapped(MAY_SWAP && args.swapped) {}
+
+    template <int COUNT> DEVICE static pack<Sum, COUNT> crossed(pack<Sum, COUNT> values) {
+        pack<Sum, COUNT> result;
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            result.at[i] = values.at[CROSSED && COUNT > 1 ? i ^ 1 : i];
+        return result;
+    }
+
+    /* COUNT neighbours along B's side of the tile. */
+    template <int COUNT>
+    DEVICE void put(int slice, int a_index, int b_index, pack<Sum, COUNT> values) const {
+        Sum *sums = reinterpret_cast<Sum *>(shared_memory) + slice * SLICE;
+        if (!swapped) {
+            pack_at<COUNT>(sums + a_index * ROW_PITCH + b_index) = crossed(values);
+            return;
+        }
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            sums[(b_index + i) * COLUMN_PITCH + a_index] = values.at[i];
+    }
+
+    /* COUNT neighbours in a row of C. */
+    template <int COUNT> DEVICE pack<Sum, COUNT> get(int row, int col) const {
+        const Sum *sums = reinterpret_cast<Sum *>(shared_memory) +
+                          row * (swapped ? COLUMN_PITCH : ROW_PITCH) +
+                          (col ^ (CROSSED && COUNT == 1 && !swapped));
+        pack<Sum, COUNT> total = pack_at<COUNT>(sums);
+#pragma unroll
+        for (int slice = 1; slice < SLICES; slice++) {
+            pack<Sum, COUNT> part = pack_at<COUNT>(sums + slice * SLICE);
+#pragma unroll
+            for (int i = 0; i < COUNT; i++)
+                total.at[i] += part.at[i];
+        }
+        return swapped ? total : crossed(total);
+    }
+};
+
+/* The part of C that a tile covers. */
+struct c_window {
+    int64_t offset;
+    int rows, cols;
+
+    DEVICE c_window(const gemm_args &args, const tile_place &tile, bool swapped)
+        : offset(tile.batch * args.stride_c + (swapped ? tile.b_first * args.ldc + tile.a_first
+                                                       : tile.a_first * args.ldc + tile.b_first)),
+          rows(swapped ? tile.b_count : tile.a_count), cols(swapped ? tile.a_count : tile.b_count) {
+    }
+};
+
+DEVICE int log2_at_least(int value) { return 32 - __clz(value - 1); }
+
+template <int THREADS, int COUNT, typename Sums, typename Out, typename Sum>
+DEVICE void write_rows(const Sums &sums, const c_window &window, Out *c, int64_t ldc,
+                       scaling<Sum> scale) {
+    int shift = min(log2_at_least(window.cols / COUNT), log2_at_least(THREADS)),
+        rows_at_once = THREADS >> shift;
+#pragma unroll 1
+    for (int col = (threadIdx.x & ((1 << shift) - 1)) * COUNT; col < window.cols;
+         col += THREADS * COUNT) {
+        int row = threadIdx.x >> shift;
+        Out *to = c + window.offset + row * ldc + col;
+#pragma unroll 2
+        for (; row < window.rows; row += rows_at_once, to += rows_at_once * ldc)
+            scale.store(to, sums.template get<COUNT>(row, col));
+    }
+}
+
+/* Split-K in one launch, with no counters and no fences. Each of a tile's blocks owns a share of
+ * its elements, sends the rest to their owners, and adds what arrives in the order of the senders.
+ * Words travel inverted, so a zero word means "not yet", and the owner leaves zeros behind.
+ * Owners wait, so the splits of one tile must all fit on the GPU at once. */
+template <typename Sum> struct mail {
+    static constexpr int COUNT = PER_16_BYTES<Sum>;
+    using values = pack<Sum, COUNT>;
+
+    /* All ones would arrive as zero. In the upper word of each half they are a NaN, so another
+     * NaN goes instead. */
+    DEVICE static uint4 seal(values sums) {
+        uint4 words;
+        memcpy(&words, &sums, sizeof words);
+        return {~words.x, max(~words.y, 1U), ~words.z, max(~words.w, 1U)};
+    }
+
+    DEVICE static bool has_arrived(uint4 words) { return words.y && words.w; }
+
+    DEVICE static values open(uint4 words) {
+        words = {~words.x, ~words.y, ~words.z, ~words.w};
+        values sums;
+        memcpy(&sums, &words, sizeof words);
+        return sums;
+    }
+};
+
+template <typename T, int THREADS, int TILE_PACKETS, typename Sums>
+DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const Sums &sums,
+                          const c_window &window) {
+    using Sum = sum_of<T>;
+    using post = mail<Sum>;
+    constexpr int COUNT = post::COUNT, BATCH = 5;
+    const unsigned splits = args.splits, per_row = (window.cols + COUNT - 1) / COUNT;
+    const unsigned packets = window.rows * per_row, share = (packets + splits - 1) / splits;
+    uint4 *boxes =
+        static_cast<uint4 *>(args.mailbox) + size_t(tile.index) * splits * (TILE_PACKETS + splits);
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < packets; i += THREADS)
+        store_coherent(boxes + (i / share * splits + tile.split) * share + i % share,
+                       post::seal(sums.template get<COUNT>(i / per_row, i % per_row * COUNT)));
+
+    /* A group of lanes takes each packet, and each lane some of its senders. */
+    const int mine = min(int(share), int(packets - tile.split * share));
+    const int shift = max(0, min(min(5, log2_at_least(splits)),
+                                 log2_at_least(THREADS) - log2_at_least(max(mine, 1))));
+    const unsigned group = 1 << shift, lane = threadIdx.x & (group - 1);
+    uint4 *inbox = boxes + tile.split * splits * share;
+#pragma unroll 1
+    for (int first = threadIdx.x / WARP * WARP >> shift; first < mine; first += THREADS >> shift) {
+        const int packet = first + (threadIdx.x % WARP >> shift);
+        typename post::values total = {};
+#pragma unroll 1
+        for (unsigned sender = lane; sender < splits && packet < mine; sender += BATCH * group) {
+            uint4 words[BATCH], *slot = inbox + sender * share + packet;
+            for (bool all = false; !all;) {
+                all = true;
+#pragma unroll
+                for (int i = 0; i < BATCH; i++)
+                    words[i] = sender + i * group < splits ? load_coherent(slot + i * group * share)
+                                                           : post::seal({});
+#pragma unroll
+                for (int i = 0; i < BATCH; i++)
+                    all &= post::has_arrived(words[i]);
+            }
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                if (sender + i * group < splits)
+                    slot[i * group * share] = uint4{};
+#pragma unroll
+                for (int j = 0; j < COUNT; j++)
+                    total.at[j] += post::open(words[i]).at[j];
+            }
+        }
+#pragma unroll 1
+        for (unsigned distance = group / 2; distance; distance /= 2)
+#pragma unroll
+            for (int j = 0; j < COUNT; j++)
+                total.at[j] += __shfl_xor_sync(WHOLE_WARP, total.at[j], distance);
+        if (lane || packet >= mine)
+            continue;
+        const unsigned index = tile.split * share + packet;
+        const int col = index % per_row * COUNT;
+        with_output<T>(args, [&](auto *c) {
+            c += window.offset + index / per_row * args.ldc + col;
+#pragma unroll
+            for (int j = 0; j < COUNT; j++)
+                if (col + j < window.cols)
+                    scaling<Sum>(args).store(c + j, pack<Sum, 1>{total.at[j]});
+        });
+    }
+}
+
+/* Call it once all threads have put their sums. */
+template <typename T, int THREADS, typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED>
+DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
+                        const tile_sums<Sum, ROWS, COLS, SLICES, CROSSED> &sums) {
+    constexpr int COUNT = PER_16_BYTES<Sum>;
+    const c_window window(args, tile, sums.swapped);
+    __syncthreads();
+    if (args.splits > 1) {
+        exchange_sums<T, THREADS, ROWS *((COLS + COUNT - 1) / COUNT)>(args, tile, sums, window);
+        return;
+    }
+    with_output<T>(args, [&](auto *c) {
+        if (COLS % COUNT == 0 && args.c_aligned && window.cols % COUNT == 0)
+            write_rows<THREADS, COUNT>(sums, window, c, args.ldc, scaling<Sum>(args));
+        else
+            write_rows<THREADS, 1>(sums, window, c, args.ldc, scaling<Sum>(args));
+    });
+}

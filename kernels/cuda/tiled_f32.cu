@@ -1,0 +1,24 @@
+#include "kernels/cuda/tiled.cuh"
+
+const gpu_kernel tiled_f32[] = {
+    tiled_kernel<float, fma_unit<16, 8, true>, 256, 128, 16, 4, 256, 1>(),
+    tiled_kernel<float, fma_unit<16, 8, true>, 256, 128, 8, 5, 256, 1>(),
+    tiled_kernel<float, fma_unit<16, 8, true>, 128, 128, 16, 4, 128, 2>(),
+    tiled_kernel<float, fma_unit<16, 8, true>, 128, 128, 8, 5, 128, 2>(),
+    tiled_kernel<float, fma_unit<8, 8, true>, 128, 128, 16, 4, 256, 2>(),
+    tiled_kernel<float, fma_unit<8, 8, true>, 128, 64, 32, 4, 256, 1>(),
+    tiled_kernel<float, fma_unit<8, 8, true>, 128, 64, 16, 4, 128, 3>(),
+    tiled_kernel<float, fma_unit<8, 8, true>, 64, 64, 64, 4, 256, 1>(),
+    tiled_kernel<float, fma_unit<8, 8>, 64, 64, 64, 3, 256, 1>(),
+    tiled_kernel<float, fma_unit<4, 4>, 64, 64, 32, 3, 256, 3>(),
+    tiled_kernel<float, fma_unit<8, 4>, 64, 32, 64, 4, 256, 2>(),
+    tiled_kernel<float, fma_unit<4, 4>, 32, 32, 64, 5, 256, 2>(),
+    tiled_kernel<float, fma_unit<4, 4>, 16, 16, 128, 5, 256, 2>(),
+    tiled_kernel<float, fma_unit<4, 4>, 8, 8, 256, 5, 256, 2>(),
+    tiled_kernel<float, fma_unit<8, 4>, 128, 32, 32, 3, 128, 3>(),
+    tiled_kernel<float, fma_unit<8, 4>, 128, 16, 32, 3, 128, 3>(),
+    tiled_kernel<float, fma_unit<4, 4>, 64, 16, 64, 4, 256, 2>(),
+    tiled_kernel<float, fma_unit<4, 4>, 128, 8, 32, 4, 128, 3>(),
+    tiled_kernel<float, fma_unit<4, 4>, 32, 8, 128, 4, 256, 2>(),
+    {},
+};

@@ -1,0 +1,107 @@
+/* Walks the kernel tables, so that every kernel meets every transpose, alignment, ragged edge and
+ * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it. */
+#include "harness/check/checks.h"
+#include "tests/unit/random.h"
+#include "tools/forced_plan.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static test_gpu gpu;
+static const char *no_gpu;
+
+static int64_t size_around(int tile, bool aligned) {
+    int64_t size = below(3) ? log_uniform(3 * (int64_t)tile + 5) : tile * (1 + below(2));
+    return aligned ? ceil_div(size, 8) * 8 : size;
+}
+
+static bench_case case_for(mmb_dtype dtype, const gpu_kernel *kernel, int round) {
+    bench_case item = random_options(dtype);
+    bool aligned = round / 4 % 2 == 0;
+    item.trans_a = round & 1;
+    item.trans_b = round & 2;
+    item.m = size_around(kernel->rows, aligned);
+    item.n = size_around(below(3) ? kernel->cols : kernel->rows, aligned);
+    item.k = size_around(kernel->depth * (1 + (int)below(kernel->stages + 2)), aligned);
+    if (aligned)
+        item.pad = 8 * below(2);
+    return item;
+}
+
+static char *copy_of_c(const operands *data) {
+    char *copy = new_array(1, data->of[OPERAND_C].set_bytes);
+    gpu_device.copy(copy, data->of[OPERAND_C].buffer, data->of[OPERAND_C].set_bytes);
+    return copy;
+}
+
+static bool is_right_and_repeatable(trial *t, verdict *result) {
+    mmb_problem p = case_problem(&t->data->item);
+    accuracy error;
+    char *results[2];
+    for (int i = 0; i < 2; i++) {
+        fill_timed_data(t->data);
+        make_call(t, p.alpha, p.beta);
+        results[i] = copy_of_c(t->data);
+    }
+    bool same = memcmp(results[0], results[1], t->data->of[OPERAND_C].set_bytes) == 0;
+    free(results[0]);
+    free(results[1]);
+    return check_reference(t, &error, result) && check_exact(t, result) &&
+           check_precision(t, &error.bits, result) &&
+           (same || reject(result, STATUS_WRONG, "two calls differ"));
+}
+
+static bool passes(mmb_dtype dtype, const gpu_kernel *kernel, int round) {
+    bench_case item = case_for(dtype, kernel, round);
+    mmb_problem p = case_problem(&item);
+    gpu_plan plan;
+    int splits = below(2) ? 1 : (int)log_uniform(gpu.card.multiprocessors);
+    while (splits && !make_plan(&p, &gpu.card, kernel, splits, &plan))
+        splits--;
+    if (!splits)
+        return true; /* the kernel is not for this card, or not for such a case */
+    /* Half the rounds have no guard bands, so that a memory checker sees each stray read. */
+    run_settings settings = {
+        .seed = draws, .rtol = NAN, .atol = NAN, .profile = round / 8 % 2 == 0};
+    device_info no_cache = {0};
+    operands data;
+    trial t;
+    verdict result = {0};
+    assert_true(open_operands(&data, &gpu_device, &no_cache, &item, &settings, &result));
+    assert_true(open_forced_trial(&t, &gpu, &plan, &data, &result));
+    bool right = is_right_and_repeatable(&t, &result);
+    if (!right)
+        print_error("%s, split-K %d, %s %s%s: %s\n", name_kernel(kernel).text, splits,
+                    dtypes[dtype].name, shape_name(&item).text, option_suffix(&item, 0).text,
+                    result.reason);
+    close_trial(&t);
+    close_operands(&data);
+    return right;
+}
+
+static void every_kernel_is_right(void **dtype) {
+    if (no_gpu)
+        skip();
+    const char *wanted = getenv("ROUNDS");
+    int failures = 0, rounds = wanted ? (int)strtol(wanted, NULL, 10) : 32;
+    const gpu_kernel *kernel;
+    for (int index = 0; (kernel = kernel_at(*(mmb_dtype *)*dtype, index)); index++)
+        for (int round = 0, before = failures; round < rounds && failures < before + 2; round++)
+            failures += !passes(*(mmb_dtype *)*dtype, kernel, round);
+    assert_int_equal(failures, 0);
+}
+
+#define FOR_TYPE(dtype)                                                                            \
+    {                                                                                              \
+        "every_kernel_is_right_" #dtype, every_kernel_is_right, NULL, NULL, &(mmb_dtype) { dtype } \
+    }
+
+int main(void) {
+    no_gpu = open_test_gpu(&gpu);
+    const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64), FOR_TYPE(MMB_F32), FOR_TYPE(MMB_F16),
+                                       FOR_TYPE(MMB_BF16)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

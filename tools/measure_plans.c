@@ -1,0 +1,89 @@
+/* Times the plans that could be best for each case, as input for fit_costs.
+ *
+ *     scripts/random_cases.py ... | measure_plans [SLACK] > times.txt
+ *
+ * After a header, a case is a line "m,n,k,batch,trans,dtype". Each plan predicted within SLACK
+ * (default 2) times the best gives that line again, with
+ * "multiprocessors,splits,microseconds,kernel" after it. */
+#include "harness/dtype.h"
+#include "harness/run/stopwatch.h"
+#include "kernels/cuda/costs.h"
+#include "tools/case_line.h"
+#include "tools/forced_plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static test_gpu gpu;
+
+static double time_plan(const gpu_plan *plan, operands *data) {
+    trial t;
+    verdict result = {0};
+    if (!open_forced_trial(&t, &gpu, plan, data, &result))
+        die("%s", result.reason);
+    make_call(&t, 1, 0);
+    t.fastest_call =
+        1e-6 * predict_microseconds(plan, &gpu.card, costs_of(data->item.dtype, plan->kernel));
+    stopwatch watch = start_stopwatch(&t, TIMER_GRAPH, 2e-4);
+    double seconds = fmin(take_sample(&watch), take_sample(&watch));
+    stop_stopwatch(&watch);
+    close_trial(&t);
+    return 1e6 * seconds;
+}
+
+/* Whole waves of blocks, and a few small counts that even out the last wave. */
+static bool worth_trying(const gpu_plan *plan, int before) {
+    int64_t tiles = plan->blocks / plan->args.splits, units = gpu.card.multiprocessors;
+    int splits = plan->args.splits;
+    bool fills_wave =
+        tiles * (splits + 1) > ceil_div(plan->blocks, units) * units && plan->blocks <= 4 * units;
+    return splits == 1 ||
+           (plan->blocks <= 8 * units && (splits <= 3 || fills_wave || splits >= 2 * before));
+}
+
+static void measure_case(const bench_case *item, const char *line, double slack) {
+    operands data;
+    verdict result = {0};
+    mmb_problem p = case_problem(item);
+    gpu_plan plan;
+    if (!choose_plan(&p, &gpu.card, &plan) ||
+        !open_operands(&data, &gpu_device, &gpu.info, item, &(run_settings){.check = CHECK_NONE},
+                       &result))
+        return;
+    gpu_plan chosen = plan;
+    double limit = slack * predict_microseconds(&plan, &gpu.card, costs_of(p.dtype, plan.kernel));
+    fill_timed_data(&data);
+    for (int which = 0; which < OPERAND_COUNT; which++)
+        spread_operand(&data, which);
+    const gpu_kernel *kernel;
+    for (int index = 0; (kernel = kernel_at(p.dtype, index)); index++) {
+        for (int splits = 1, before = 1; splits <= gpu.card.multiprocessors; splits++) {
+            if (!make_plan(&p, &gpu.card, kernel, splits, &plan) ||
+                !(worth_trying(&plan, before) ||
+                  (kernel == chosen.kernel && splits == chosen.args.splits)))
+                continue;
+            before = splits;
+            if (predict_microseconds(&plan, &gpu.card, costs_of(p.dtype, kernel)) <= limit)
+                printf("%s,%d,%d,%.3f,%s\n", line, gpu.card.multiprocessors, splits,
+                       time_plan(&plan, &data), name_kernel(kernel).text);
+        }
+    }
+    fflush(stdout);
+    close_operands(&data);
+}
+
+int main(int argc, char **argv) {
+    const char *reason = open_test_gpu(&gpu);
+    if (reason)
+        die("%s", reason);
+    for (char line[256]; fgets(line, sizeof line, stdin);) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (*line == 'm')
+            continue;
+        char *copy = new_text("%s", line), *rest = copy;
+        bench_case item = take_case(&rest);
+        measure_case(&item, line, argc > 1 ? strtod(argv[1], NULL) : 2);
+        free(copy);
+    }
+    return EXIT_SUCCESS;
+}
