@@ -12,7 +12,7 @@ CUDA_ARCH ?= 75 80 90a
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all clean units tools tidy-flags FORCE
+.PHONY: all clean units tools tidy FORCE
 
 comma := ,
 libdir = $(shell $(PKG_CONFIG) --silence-errors --variable=libdir $(1))
@@ -105,8 +105,11 @@ tools: $(TOOLS)
 $(TOOLS): %: %.c.o $(BUILD)/parts.a
 	$(LINK)
 
-tidy-flags:
-	@echo $(filter-out -DBUILD_NVCC%,$(HOST_FLAGS))
+# clang-tidy cannot parse CUDA 13, so .cu files rely on nvcc's warnings.
+tidy:
+	printf '%s\n' bench.c $(filter %.c,$(SOURCES)) kernels/cpu/leaves.c $(wildcard examples/*.c tests/plugins/*.c) \
+	    $(UNITS:$(BUILD)/%=%.c) $(if $(NVCC),$(wildcard tools/*.c)) | xargs -P "$$(nproc)" -I {} \
+	    clang-tidy --quiet {} -- $(HOST_FLAGS) -fno-caret-diagnostics -DISA='"portable"' -DREAL=float -DLEAVES=leaves_for_lint
 
 clean:
 	rm -rf $(BUILD) $(PROGRAM)

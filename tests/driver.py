@@ -10,8 +10,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAM = Path(os.environ.get("MMBENCH", ROOT / "mmbench")).resolve()
-BUILD = Path(os.environ.get("MMBENCH_BUILD", ROOT / "build")).resolve()
+PROGRAM = Path(os.environ.get("PROGRAM", ROOT / "mmbench")).resolve()
+BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
+
+# These chose how mmbench was built, and must not reach the plugins that it compiles.
+for variable in ("CFLAGS", "NVCC"):
+    os.environ.pop(variable, None)
 
 ON_BOTH = pytest.mark.parametrize("device", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 

@@ -70,6 +70,9 @@ static const char *what_would_work(const mmb_problem *p) {
 const char *cublas_error(cublasStatus_t status, const mmb_problem *p) {
     if (status == CUBLAS_STATUS_SUCCESS)
         return NULL;
+    if (status == CUBLAS_STATUS_INVALID_VALUE && p && p->dtype == MMB_E4M3)
+        return MMB_UNSUPPORTED "this cublasGemmEx has no e4m3; use --backend cublaslt --trans NT, "
+                               "with sizes that are multiples of 16";
     if (status != CUBLAS_STATUS_NOT_SUPPORTED && status != CUBLAS_STATUS_ARCH_MISMATCH)
         return nv.cublasGetStatusString(status);
     snprintf(message, sizeof message, MMB_UNSUPPORTED "cuBLAS has no kernel for this; %s",

@@ -1,0 +1,31 @@
+#!/bin/sh
+# Installs what is missing on Debian or Ubuntu: to build, or with `test` or `lint` to do that too.
+# The CUDA Toolkit is left to you.
+set -eu
+cd "$(dirname "$0")/.."
+
+packages="build-essential pkg-config libopenblas-dev libcjson-dev"
+case "${1:-build}" in
+build) ;;
+test) packages="$packages libcmocka-dev python3-venv" ;;
+lint) packages="$packages libcmocka-dev python3-venv clang-format clang-tidy libomp-dev shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+*) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
+esac
+
+missing=
+for package in $packages; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+done
+if [ -n "$missing" ]; then
+    as_root=
+    [ "$(id -u)" = 0 ] || as_root=sudo
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+fi
+
+if [ "${1:-build}" != build ] && ! cmp -s tests/requirements.txt .venv/requirements.txt; then
+    python3 -m venv .venv
+    .venv/bin/pip install -q --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt .venv/
+fi
