@@ -87,11 +87,11 @@ def test_narrow_types_on_the_vendor_libraries(options):
     )
     assert run.status == 0, run.out
     for record in run.records():
-                friendly = (record["k"], record["trans"]) == (320, "NT")
+        friendly = (record["k"], record["trans"]) == (320, "NT")
         lacking = (record["backend"], record["dtype"]) == ("cublas", "e4m3")
         if record["dtype"] in ("tf32", "f16", "bf16") or (friendly and not lacking):
             assert record["status"] == "ok", record
-elif record["status"] == "skipped":
+        elif record["status"] == "skipped":
             assert "multiples of" in record["reason"]
 
 

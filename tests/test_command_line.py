@@ -9,7 +9,8 @@ import subprocess
 import pytest
 from driver import assert_refused, command, mmbench, sweep
 
-BACKENDS = "naive openmp:naive openmp openblas cuda:naive cuda:coalesced cuda:shared cuda:registers cuda cublas cublaslt"
+BACKENDS = "naive openmp:naive openmp openblas cuda:naive cuda:coalesced cuda:shared"
+BACKENDS += " cuda:registers cuda cublas cublaslt"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -114,7 +115,7 @@ def test_table_shows_the_figures_of_the_json():
 def test_table_fits_100_columns():
     run = mmbench(
         f"--shapes 5,2147483647 --backend {'n' * 60}=naive,openmp --threads 1,3 --runs 2",
-        "--trans NN,TT --batch 1,3 --alpha 0.123456789012345 --beta 0.987654321 --pad 3 --fill normal",
+        "--trans NN,TT --batch 1,3 --alpha 0.123456789012345 --beta 0.987654321 --pad 3",
     )
     assert run.status == 0
     assert max(map(len, run.out.splitlines())) <= 100

@@ -46,8 +46,8 @@ def test_statistics_follow_from_the_samples():
 
 def test_names_carry_the_options_in_a_fixed_order():
     run = sweep(
-        "--fill ones --pad 2 --batch 3 --beta 0.1 --alpha -2 --layout col --trans NT --shapes 2x3x4",
-        "--dtype f16 --out-dtype f32 --backend mine=naive --label host-a --runs 1",
+        "--fill ones --pad 2 --batch 3 --beta 0.1 --alpha -2 --layout col --trans NT",
+        "--shapes 2x3x4 --dtype f16 --out-dtype f32 --backend mine=naive --label host-a --runs 1",
     )
     assert list(run.json["mine:f16@host-a"]["datasets"]) == [
         "2x3x4,out-dtype=f32,trans=NT,layout=col,alpha=-2,beta=0.1,batch=3,pad=2,fill=ones"

@@ -8,20 +8,17 @@
 #include <cublasLt.h>
 #include <cublas_api.h>
 
-#define CUBLAS_FUNCTIONS(X)                                                                       \
-    X(cublasCreate_v2)                                                                            \
-    X(cublasSetStream_v2)                                                                         \
-    X(cublasSetWorkspace_v2)                                                                      \
-    X(cublasSetMathMode)                                                                          \
-    X(cublasGemmEx)                                                                               \
-    X(cublasGemmStridedBatchedEx)                                                                 \
-    X(cublasGetStatusString) X(cublasLtGetVersion) X(cublasLtCreate) X(cublasLtMatmul)            \
-        X(cublasLtMatmulAlgoGetHeuristic) X(cublasLtMatmulAlgoConfigGetAttribute)                 \
-            X(cublasLtMatmulDescCreate) X(cublasLtMatmulDescSetAttribute)                         \
-                X(cublasLtMatmulDescDestroy) X(cublasLtMatrixLayoutCreate)                        \
-                    X(cublasLtMatrixLayoutSetAttribute) X(cublasLtMatrixLayoutDestroy)            \
-                        X(cublasLtMatmulPreferenceCreate) X(cublasLtMatmulPreferenceSetAttribute) \
-                            X(cublasLtMatmulPreferenceDestroy)
+/* clang-format off */
+#define CUBLAS_FUNCTIONS(X) \
+    X(cublasCreate_v2) X(cublasSetStream_v2) X(cublasSetWorkspace_v2) X(cublasSetMathMode) \
+    X(cublasGemmEx) X(cublasGemmStridedBatchedEx) X(cublasGetStatusString) X(cublasLtGetVersion) \
+    X(cublasLtCreate) X(cublasLtMatmul) X(cublasLtMatmulAlgoGetHeuristic) \
+    X(cublasLtMatmulAlgoConfigGetAttribute) X(cublasLtMatmulDescCreate) \
+    X(cublasLtMatmulDescSetAttribute) X(cublasLtMatmulDescDestroy) X(cublasLtMatrixLayoutCreate) \
+    X(cublasLtMatrixLayoutSetAttribute) X(cublasLtMatrixLayoutDestroy) \
+    X(cublasLtMatmulPreferenceCreate) X(cublasLtMatmulPreferenceSetAttribute) \
+    X(cublasLtMatmulPreferenceDestroy)
+/* clang-format on */
 
 #define CUBLAS_POINTER(function) __typeof__(function) *(function);
 typedef struct {

@@ -9,18 +9,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define BEHAVIOURS(X)                                                                              \
-    X(sequential)                                                                                  \
-    X(reversed)                                                                                    \
-    X(split_k)                                                                                     \
-    X(truncating) X(chatty) X(slow_start) X(one_element) X(last_element) X(dropped_term)           \
-        X(doubled_term) X(dropped_tail) X(unwritten_edge) X(makes_nan) X(reads_c) X(ignores_alpha) \
-            X(ignores_beta) X(ignores_trans_a) X(ignores_trans_b) X(ignores_pad) X(inputs_tf32)    \
-                X(inputs_bf16) X(inputs_f32) X(sums_tf32) X(sums_bf16) X(sums_f16) X(sums_f32)     \
-                    X(writes_past_c) X(writes_before_c) X(writes_padding) X(writes_a) X(writes_b)  \
-                        X(goes_stale) X(segfault) X(illegal_access) X(hangs) X(exits)              \
-                            X(reports_error) X(other_stream) X(legacy_stream) X(synchronises)      \
-                                X(synchronises_or_exits)
+/* clang-format off */
+#define BEHAVIOURS(X) \
+    X(sequential) X(reversed) X(split_k) X(truncating) X(chatty) X(slow_start) X(one_element) \
+    X(last_element) X(dropped_term) X(doubled_term) X(dropped_tail) X(unwritten_edge) \
+    X(makes_nan) X(reads_c) X(ignores_alpha) X(ignores_beta) X(ignores_trans_a) \
+    X(ignores_trans_b) X(ignores_pad) X(inputs_tf32) X(inputs_bf16) X(inputs_f32) X(sums_tf32) \
+    X(sums_bf16) X(sums_f16) X(sums_f32) X(writes_past_c) X(writes_before_c) X(writes_padding) \
+    X(writes_a) X(writes_b) X(goes_stale) X(segfault) X(illegal_access) X(hangs) X(exits) \
+    X(reports_error) X(other_stream) X(legacy_stream) X(synchronises) X(synchronises_or_exits)
+/* clang-format on */
 
 #define AS_CONSTANT(name) name,
 #define AS_TEXT(name) "/" #name ".so",
