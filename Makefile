@@ -43,9 +43,8 @@ LIBRARIES += $(CUDA_LIBDIRS:%=-L%) -lcudart -lstdc++
 RUN_PATHS += $(CUDA_LIBDIRS)
 SOURCES += $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu harness/device/*.cu) \
            $(wildcard kernels/cuda/*.c backends/gpu/*.c) harness/device/gpu.c
-ARCHS := $(if $(filter all,$(CUDA_ARCH)), \
-              $(patsubst 90,90a,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))), \
-              $(patsubst sm_%,%,$(subst $(comma), ,$(CUDA_ARCH))))
+ARCHS := $(if $(filter all,$(CUDA_ARCH)),$(shell $(NVCC) --list-gpu-code),$(subst $(comma), ,$(CUDA_ARCH)))
+ARCHS := $(patsubst 90,90a,$(ARCHS:sm_%=%))
 # Later GPUs compile this one's PTX when they first run it.
 PTX_ARCH := $(lastword $(filter-out %a,$(ARCHS)))
 DEVICE_FLAGS := -std=c++17 -I. -Iinclude -Xcompiler -Wall \

@@ -5,7 +5,7 @@
 static gpu_plan forced;
 static gpu_card card;
 
-static size_t workspace(const mmb_call *call) { return forced.mailbox_bytes; }
+static size_t workspace(const mmb_call *call) { return forced.workspace_bytes; }
 static const char *prepare(mmb_call *call) { return prepare_plan(&forced, &card); }
 static const char *multiply(const mmb_call *call) { return launch_plan(&forced, &card, call); }
 

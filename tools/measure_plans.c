@@ -33,12 +33,12 @@ static double time_plan(const gpu_plan *plan, operands *data) {
 
 /* Whole waves of blocks, and a few small counts that even out the last wave. */
 static bool worth_trying(const gpu_plan *plan, int before) {
-    int64_t tiles = plan->blocks / plan->args.splits, units = gpu.card.multiprocessors;
+    int64_t tiles = plan->args.items / plan->args.splits, units = gpu.card.multiprocessors;
     int splits = plan->args.splits;
-    bool fills_wave =
-        tiles * (splits + 1) > ceil_div(plan->blocks, units) * units && plan->blocks <= 4 * units;
+    bool fills_wave = tiles * (splits + 1) > ceil_div(plan->args.items, units) * units &&
+                      plan->args.items <= 4 * units;
     return splits == 1 ||
-           (plan->blocks <= 8 * units && (splits <= 3 || fills_wave || splits >= 2 * before));
+           (plan->args.items <= 8 * units && (splits <= 3 || fills_wave || splits >= 2 * before));
 }
 
 static void measure_case(const bench_case *item, const char *line, double slack) {

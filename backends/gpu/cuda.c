@@ -14,7 +14,7 @@ static const char *open_cuda(mmb_library *library) {
 
 static size_t workspace(const mmb_call *call) {
     gpu_plan plan;
-    return choose_plan(&call->problem, &card, &plan) ? plan.mailbox_bytes : 0;
+    return choose_plan(&call->problem, &card, &plan) ? plan.workspace_bytes : 0;
 }
 
 static const char *prepare(mmb_call *call) {

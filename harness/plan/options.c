@@ -280,13 +280,16 @@ options parse_options(char **argv, int first) {
     return given;
 }
 
+static void free_texts(text_list *list) {
+    while (list->count)
+        free(list->items[--list->count]);
+    free(list->items);
+}
+
 void free_options(options *given) {
-    text_list *texts[] = {&given->shapes, &given->backends, &given->plugins};
-    for (size_t i = 0; i < COUNT(texts); i++) {
-        while (texts[i]->count)
-            free(texts[i]->items[--texts[i]->count]);
-        free(texts[i]->items);
-    }
+    free_texts(&given->shapes);
+    free_texts(&given->backends);
+    free_texts(&given->plugins);
     free(given->dtypes.items);
     free(given->transposes.items);
     free(given->batches.items);

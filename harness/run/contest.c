@@ -28,7 +28,8 @@ typedef struct {
     bool holds_timed_data;
 } contest;
 
-#define EACH_RACING(r, c)                                                                \
+/* Loops with `r` over the runners that are still in the race. */
+#define EACH_RACING(c)                                                                   \
     for (runner *r = (c)->runners; r < (c)->runners + (c)->count && !interrupted(); r++) \
         if (r->stage == RACING)
 
@@ -109,13 +110,13 @@ static size_t racing(const contest *c) {
 static void arm(contest *c, const pacing *pace) {
     reply answer;
     timer_kind shared = TIMER_CLOCK;
-    EACH_RACING(r, c) {
+    EACH_RACING(c) {
         r->result->timer = TIMER_CLOCK;
         if (r->result->device == MMB_GPU &&
             ask(c, r, &(request){.step = STEP_INSPECT}, 2 * r->call_seconds, &answer))
             shared = answer.timer > shared ? answer.timer : shared;
     }
-    EACH_RACING(r, c) {
+    EACH_RACING(c) {
         request asked = {STEP_ARM, .timer = shared, .sample_seconds = pace->sample_seconds};
         if (ask(c, r, &asked, 1 + r->call_seconds, &answer)) {
             r->result->timer = answer.timer;
@@ -138,11 +139,11 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
 static void sample_in_turns(contest *c, const pacing *pace) {
     const run_settings *settings = &c->field->settings;
     size_t rivals = racing(c);
-    EACH_RACING(r, c)
+    EACH_RACING(c)
     take_turn(c, r, warm_up_seconds(pace, r->call_seconds, rivals), 0, 0);
     for (size_t round = 0;; round++) {
         bool wanted = false;
-        EACH_RACING(r, c)
+        EACH_RACING(c)
         wanted |= needs_samples(settings, &r->result->times, r->sampled);
         if (!wanted || interrupted())
             return;
@@ -181,7 +182,7 @@ static bool run_heat(contest *c) {
             return true;
     }
     if (settings->profile) {
-        EACH_RACING(r, c)
+        EACH_RACING(c)
         add_turn(&r->result->times, &r->call_seconds, 1);
     } else {
         pacing pace =
@@ -190,7 +191,7 @@ static bool run_heat(contest *c) {
         sample_in_turns(c, &pace);
     }
     reply answer;
-    EACH_RACING(r, c) {
+    EACH_RACING(c) {
         if (settings->check == CHECK_FULL)
             ask(c, r, &(request){.step = STEP_RECHECK}, 0, &answer);
     }

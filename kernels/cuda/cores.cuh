@@ -5,11 +5,8 @@
 
 #include "kernels/cuda/tile.cuh"
 
-/* Ordinary multiply-adds, on OWN_ROWS x OWN_COLS sums for each thread. With TURN, operands that run
- * along K are transposed as they are loaded. That takes narrow copies, but it frees registers and
- * avoids bank conflicts among them, which large tiles need more. */
-template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
-    static constexpr bool TURNS = TURN;
+/* Ordinary multiply-adds, on OWN_ROWS x OWN_COLS sums for each thread. */
+template <int OWN_ROWS, int OWN_COLS, int UNROLL = 4> struct fma_unit {
     static constexpr const char *NAME = "fma";
     static constexpr int OLDEST_ARCH = 75;
 
@@ -17,7 +14,7 @@ template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
         static constexpr int STEP = PER_16_BYTES<T>, DOWN = ROWS / OWN_ROWS,
                              ACROSS = COLS / OWN_COLS;
         static constexpr int GROUP_SIZE = DOWN * ACROSS, GROUPS = THREADS / GROUP_SIZE;
-        static constexpr int SLICES = lesser(GROUPS, THREADS / WARP);
+        static constexpr int SLICES = lesser(GROUPS, THREADS / WARP), STEPS_AT_ONCE = UNROLL;
         static constexpr int WARP_ACROSS = lesser(ACROSS, 8),
                              WARP_DOWN = lesser(DOWN, WARP / WARP_ACROSS);
         static_assert(OWN_ROWS % STEP == 0 && OWN_COLS % STEP == 0 && DOWN % 2 == 0 &&
@@ -38,9 +35,6 @@ template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
             y = patch / (ACROSS / WARP_ACROSS) * WARP_DOWN + lane / (2 * WARP_ACROSS) * 2 +
                 lane % 2;
             x = patch % (ACROSS / WARP_ACROSS) * WARP_ACROSS + lane / 2 % WARP_ACROSS;
-            /* Otherwise the compiler derives them again after each barrier, where it costs most. */
-            y = __shfl_sync(WHOLE_WARP, y, threadIdx.x);
-            x = __shfl_sync(WHOLE_WARP, x, threadIdx.x);
         }
 
         /* Where a thread's element `own` lies, so that a warp's loads meet no bank conflict. */
@@ -49,15 +43,22 @@ template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
                                   : (own / STEP * THREADS_ALONG + thread) * STEP + own % STEP;
         }
 
+        template <typename A> DEVICE unsigned a_offset() const {
+            return A::offset(spread<A, DOWN>(y, 0), group * STEP);
+        }
+        template <typename B> DEVICE unsigned b_offset() const {
+            return B::offset(spread<B, ACROSS>(x, 0), group * STEP);
+        }
+
         /* Loads what position `p` of the step needs and `values` does not hold yet. */
         template <typename Panel, int THREADS_ALONG, int OWN>
-        DEVICE static void fetch(T (&values)[OWN][STEP], const T *from, int thread, int k, int p) {
+        DEVICE static void fetch(T (&values)[OWN][STEP], unsigned address, int k, int p) {
 #pragma unroll
             for (int own = 0; own < OWN; own++) {
                 if (Panel::ALONG_K ? p != 0 : own % STEP != 0)
                     continue;
                 pack<T, STEP> loaded = pack_at<STEP>(
-                    from + Panel::index(spread<Panel, THREADS_ALONG>(thread, own), k + p));
+                    Panel::beside(address, spread<Panel, THREADS_ALONG>(0, own), k + p));
 #pragma unroll
                 for (int i = 0; i < STEP; i++)
                     (Panel::ALONG_K ? values[own][i] : values[own + i][p]) = loaded.at[i];
@@ -65,12 +66,12 @@ template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
         }
 
         template <typename A, typename B>
-        DEVICE void add_step(const T *a_panel, const T *b_panel, int k, bool) {
+        DEVICE void add_step(unsigned a_address, unsigned b_address, int k, bool) {
             T a[OWN_ROWS][STEP], b[OWN_COLS][STEP];
 #pragma unroll
             for (int p = 0; p < STEP; p++) {
-                fetch<A, DOWN>(a, a_panel, y, k, p);
-                fetch<B, ACROSS>(b, b_panel, x, k, p);
+                fetch<A, DOWN>(a, a_address, k, p);
+                fetch<B, ACROSS>(b, b_address, k, p);
                 /* Back and forth, so that each multiply-add reuses an operand of the one before. */
 #pragma unroll
                 for (int i = 0; i < OWN_ROWS; i++) {
@@ -110,13 +111,12 @@ template <int OWN_ROWS, int OWN_COLS, bool TURN = false> struct fma_unit {
 template <int WARP_ROWS, int WARP_COLS> struct mma_unit {
     static constexpr const char *NAME = "mma";
     static constexpr int OLDEST_ARCH = 80;
-    static constexpr bool TURNS = false;
 
     template <typename T, int ROWS, int COLS, int THREADS> struct core {
-        static constexpr int STEP = sizeof(T) == 2 ? 16 : 8, DOWN = WARP_ROWS / 16,
-                             ACROSS = WARP_COLS / 8;
+        static constexpr int STEP = 16, DOWN = WARP_ROWS / 16, ACROSS = WARP_COLS / 8;
         static constexpr int GROUP_WARPS = ROWS / WARP_ROWS * (COLS / WARP_COLS);
-        static constexpr int GROUPS = THREADS / WARP / GROUP_WARPS, SLICES = GROUPS;
+        static constexpr int GROUPS = THREADS / WARP / GROUP_WARPS, SLICES = GROUPS,
+                             STEPS_AT_ONCE = 4;
         template <typename B> static constexpr bool CROSSED = false;
         using Sum = sum_of<T>;
         using word = std::conditional_t<sizeof(T) == 2, unsigned, T>;
@@ -131,20 +131,32 @@ template <int WARP_ROWS, int WARP_COLS> struct mma_unit {
             left = warp % (COLS / WARP_COLS) * WARP_COLS;
         }
 
-        /* Four words are 16 rows and two are 8; the second half of them is the second half of K. */
+        /* A fragment of four words has 16 rows and one of two has 8; the second half of its words
+         * is the second half of its K. f64 takes a step in two products, and deals K to the lanes
+         * in an order that meets no bank conflict in either kind of panel. */
+        template <typename Panel, int WORDS> DEVICE unsigned lane_offset(int outer) const {
+            const int k = group * STEP, part = lane / 8 % WORDS, row = lane % 8;
+            if constexpr (sizeof(T) == 2)
+                return Panel::offset(outer + part % (WORDS / 2) * 8 + (Panel::ALONG_K ? row : 0),
+                                     k + part / (WORDS / 2) * 8 + (Panel::ALONG_K ? 0 : row));
+            else
+                return Panel::offset(outer + lane / 4, k + (lane & 1) * 3 + (lane & 2) * 6);
+        }
+
+        template <typename A> DEVICE unsigned a_offset() const { return lane_offset<A, 4>(top); }
+        template <typename B> DEVICE unsigned b_offset() const { return lane_offset<B, 2>(left); }
+
         template <typename Panel, int WORDS>
-        DEVICE void fetch(word (&to)[WORDS], const T *from, int outer, int k) const {
-            constexpr int HALVES = WORDS / 2;
+        DEVICE static void fetch(word (&to)[WORDS], unsigned address, int outer, int k,
+                                 int product) {
             if constexpr (sizeof(T) == 2) {
-                int part = lane / 8 % WORDS, row = lane % 8;
-                load_matrices<!Panel::ALONG_K>(
-                    to, from + Panel::index(outer + part % HALVES * 8 + (Panel::ALONG_K ? row : 0),
-                                            k + part / HALVES * 8 + (Panel::ALONG_K ? 0 : row)));
+                load_matrices<!Panel::ALONG_K>(to, Panel::beside(address, outer, k));
             } else {
 #pragma unroll
                 for (int part = 0; part < WORDS; part++)
-                    to[part] = from[Panel::index(outer + part % HALVES * 8 + lane / 4,
-                                                 k + part / HALVES * 4 + lane % 4)];
+                    to[part] =
+                        *Panel::beside(address ^ Panel::offset(0, part / (WORDS / 2) + 4 * product),
+                                       outer + part % (WORDS / 2) * 8, k);
             }
         }
 
@@ -158,18 +170,22 @@ template <int WARP_ROWS, int WARP_COLS> struct mma_unit {
         }
 
         template <typename A, typename B>
-        DEVICE void add_step(const T *a_panel, const T *b_panel, int k, bool bf16) {
-            word a[DOWN][4], b[ACROSS][2];
+        DEVICE void add_step(unsigned a_address, unsigned b_address, int k, bool bf16) {
+
 #pragma unroll
-            for (int j = 0; j < ACROSS; j++)
-                fetch<B>(b[j], b_panel, left + 8 * j, k);
+            for (int product = 0; product < (sizeof(T) == 2 ? 1 : 2); product++) {
+                word a[DOWN][4], b[ACROSS][2];
 #pragma unroll
-            for (int i = 0; i < DOWN; i++)
-                fetch<A>(a[i], a_panel, top + 16 * i, k);
-            if (sizeof(T) == 2 && bf16)
-                multiply<true>(a, b);
-            else
-                multiply<false>(a, b);
+                for (int j = 0; j < ACROSS; j++)
+                    fetch<B>(b[j], b_address, 8 * j, k, product);
+#pragma unroll
+                for (int i = 0; i < DOWN; i++)
+                    fetch<A>(a[i], a_address, 16 * i, k, product);
+                if (sizeof(T) == 2 && bf16)
+                    multiply<true>(a, b);
+                else
+                    multiply<false>(a, b);
+            }
         }
 
         template <typename A, typename B, typename Sums> DEVICE void put(const Sums &to) {

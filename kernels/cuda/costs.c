@@ -16,7 +16,8 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
     float step = outputs * (float)kernel->depth / multiply_adds;
     float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 1e5F;
     return (kernel_costs){{1.5F, 0.05F, outputs / 2e4F, step, loads / 2, loads / 2, 1,
-                           step + (kernel->stages ? 0.1F : 0.6F), 0.34F, 1, outputs / 1e4F}};
+                           step + (kernel->stages ? 0.1F : 0.6F), 0.34F, 1, outputs / 1e4F, 2,
+                           0.35F, step / 20}};
 }
 
 /* How much of its tiles an operand fills. */
@@ -32,6 +33,12 @@ static bool is_awkward(const gpu_plan *plan, const gpu_operand *operand) {
     }
 }
 
+static double repack_microseconds(const gpu_plan *plan, const float *cost) {
+    double squares = (double)plan->repack.jobs[0].blocks + plan->repack.jobs[1].blocks;
+    double megabytes = 2e-6 * squares * REPACK_SIDE * REPACK_SIDE * mmb_size(plan->args.dtype);
+    return squares ? cost[COST_REPACK] + megabytes * cost[COST_REPACK_MEGABYTE] : 0;
+}
+
 double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const kernel_costs *costs) {
     const gemm_args *args = &plan->args;
     const gpu_kernel *kernel = plan->kernel;
@@ -42,14 +49,18 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     double a_share = a_full * kernel->rows / (kernel->rows + kernel->cols),
            b_share = b_full * kernel->cols / (kernel->rows + kernel->cols);
     double steps = (double)args->split_depth / kernel->depth,
-           blocks = ceil((double)plan->blocks / card->multiprocessors);
+           blocks = ceil((double)args->items / card->multiprocessors);
     double loads = steps * (cost[COST_LOADS] * (a_share + b_share) +
                             cost[COST_AWKWARD] * (a_share * is_awkward(plan, &args->a) +
                                                   b_share * is_awkward(plan, &args->b)));
     double output = a_full * b_full * cost[args->splits > 1 ? COST_MAIL : COST_OUTPUT];
 
-    double busy = blocks * (cost[COST_BLOCK] + output + steps * cost[COST_STEP] + loads);
-    double waiting = ceil(blocks / kernel->resident) *
+    double busy =
+        blocks *
+        (cost[COST_BLOCK] + output +
+         steps * (cost[COST_STEP] + cost[COST_ALONG_K] * (args->a.along_k + args->b.along_k)) +
+         loads);
+    double waiting = ceil(blocks / plan->resident) *
                      (cost[COST_LONE_BLOCK] + output + ceil(steps) * cost[COST_LONE_STEP] + loads);
     double m = args->a.outer, n = args->b.outer;
     double bytes = args->batch *
@@ -57,5 +68,6 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     double memory = bytes * 1e-6 * cost[COST_MEGABYTE];
     /* The three overlap, but not perfectly. */
     double overlapped = sqrt(hypot(hypot(busy * busy, waiting * waiting), memory * memory));
-    return cost[COST_LAUNCH] + overlapped + (args->splits > 1 ? cost[COST_EXCHANGE] : 0);
+    return repack_microseconds(plan, cost) + cost[COST_LAUNCH] + overlapped +
+           (args->splits > 1 ? cost[COST_EXCHANGE] : 0);
 }

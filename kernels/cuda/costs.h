@@ -13,9 +13,12 @@ enum {
     COST_AWKWARD,    /* more for each operand whose loads are narrow or scattered */
     COST_LONE_BLOCK, /* the same when there are no other blocks to hide latency */
     COST_LONE_STEP,
-    COST_MEGABYTE, /* of the operands, from memory */
-    COST_EXCHANGE, /* for split-K, */
-    COST_MAIL,     /* and for each whole tile that a multiprocessor sends */
+    COST_MEGABYTE,        /* of the operands, from memory */
+    COST_EXCHANGE,        /* for split-K, */
+    COST_MAIL,            /* and for each whole tile that a multiprocessor sends */
+    COST_REPACK,          /* for that launch, */
+    COST_REPACK_MEGABYTE, /* and for its traffic */
+    COST_ALONG_K,         /* more in each step for an operand that runs along K */
     COST_COUNT
 };
 

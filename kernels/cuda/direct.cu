@@ -10,10 +10,12 @@ template <typename T, int ROWS> struct strands {
     int64_t row_step, k_step;
     int count;
 
-    DEVICE void load(T (&to)[ROWS], bool wanted, int64_t ahead) const {
+    /* Rows beyond `count` keep what they hold. */
+    DEVICE void load(T (&to)[ROWS], int ahead, bool exists) const {
 #pragma unroll
         for (int i = 0; i < ROWS; i++)
-            to[i] = wanted && (i == 0 || i < count) ? first[i * row_step + ahead * k_step] : T();
+            if (i == 0 || i < count)
+                to[i] = exists ? first[i * row_step + ahead * k_step] : T();
     }
 };
 
@@ -21,20 +23,32 @@ template <typename T, int ROWS> struct strands {
 template <int BATCH, typename T, int ROWS, int COLS>
 DEVICE void add_products(sum_of<T> (&sums)[ROWS * COLS], strands<T, ROWS> a, strands<T, COLS> b,
                          int steps) {
-#pragma unroll 1
-    for (; steps > 0; steps -= BATCH, a.first += BATCH * a.k_step, b.first += BATCH * b.k_step) {
-        T a_values[BATCH][ROWS], b_values[BATCH][COLS];
+    T a_values[BATCH][ROWS] = {}, b_values[BATCH][COLS] = {};
+    auto add_batch = [&](int count) {
 #pragma unroll
         for (int p = 0; p < BATCH; p++) {
-            a.load(a_values[p], p < steps, p);
-            b.load(b_values[p], p < steps, p);
+            a.load(a_values[p], p, p < count);
+            b.load(b_values[p], p, p < count);
         }
 #pragma unroll
         for (int p = 0; p < BATCH; p++)
 #pragma unroll
             for (int i = 0; i < ROWS * COLS; i++)
                 sums[i] += sum_of<T>(a_values[p][i / COLS]) * sum_of<T>(b_values[p][i % COLS]);
-    }
+    };
+#pragma unroll 1
+    for (; steps >= BATCH; steps -= BATCH, a.first += BATCH * a.k_step, b.first += BATCH * b.k_step)
+        add_batch(BATCH);
+    if (steps > 0)
+        add_batch(steps);
+}
+
+/* With the step that is 1 as a constant, most loads need no arithmetic for their address. */
+template <typename T, int ROWS, int THREADS, bool ALONG_K>
+DEVICE strands<T, ROWS> interleaved(const gpu_operand &operand, const T *start, int count) {
+    const int64_t k_step = ALONG_K ? 1 : operand.k_step;
+    return {start + threadIdx.x * k_step, ALONG_K ? operand.outer_step : 1, THREADS * k_step,
+            count};
 }
 
 /* Adds each of COUNT sums over the warp. At each step a lane keeps half of its sums and hands over
@@ -60,15 +74,15 @@ DEVICE int add_over_warp(Sum (&sums)[ALL]) {
 }
 
 /* Few outputs and a long K: neighbouring threads take neighbouring positions of K. */
-template <typename T, int ROWS, int COLS, int BATCH, int THREADS>
+template <typename T, int ROWS, int COLS, int BATCH, int THREADS, bool A_ALONG_K, bool B_ALONG_K>
 __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gemm_args args) {
     using Sum = sum_of<T>;
     constexpr int COUNT = ROWS * COLS;
     const tile_place tile = place_tile<ROWS, COLS>(args, blockIdx.x);
-    strands<T, ROWS> a = {tile.start_in<T>(args.a, tile.a_first) + threadIdx.x * args.a.k_step,
-                          args.a.outer_step, THREADS * args.a.k_step, tile.a_count};
-    strands<T, COLS> b = {tile.start_in<T>(args.b, tile.b_first) + threadIdx.x * args.b.k_step,
-                          args.b.outer_step, THREADS * args.b.k_step, tile.b_count};
+    auto a = interleaved<T, ROWS, THREADS, A_ALONG_K>(
+        args.a, tile.start_in<T>(args.a, tile.a_first), tile.a_count);
+    auto b = interleaved<T, COLS, THREADS, B_ALONG_K>(
+        args.b, tile.start_in<T>(args.b, tile.b_first), tile.b_count);
     Sum sums[COUNT] = {};
     wait_for_earlier_kernels();
     add_products<BATCH>(sums, a, b, (unsigned(tile.k_count) + THREADS - 1 - threadIdx.x) / THREADS);
@@ -121,31 +135,32 @@ __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_
     });
 }
 
-gpu_kernel direct_kernel(kernel_family family, void (*entry)(gemm_args), int rows, int cols,
-                         int depth, int threads, int sum_bytes) {
-    const void *any = reinterpret_cast<const void *>(entry);
-    return {family, "fma",     75,
-            rows,   cols,      depth,
-            0,      threads,   512 / lesser(threads, 512),
-            {},     sum_bytes, {any, any, any, any}};
-}
-
-/* A batch holds the same bytes in f64, which has the same registers. */
-template <typename T> constexpr int batch_of(int words) {
-    return greater(1, sizeof(T) == 8 ? words / 2 : words);
-}
-
+/* A batch takes the same registers in every type. */
 template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel long_k_kernel() {
-    constexpr int BATCH = batch_of<T>(WORDS);
-    return direct_kernel(FAMILY_LONG_K, long_k<T, ROWS, COLS, BATCH, THREADS>, ROWS, COLS,
-                         BATCH * THREADS, THREADS,
-                         tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES);
+    constexpr int BATCH = sizeof(T) == 8 ? WORDS / 2 : WORDS;
+    gpu_kernel kernel = {FAMILY_LONG_K,
+                         "fma",
+                         75,
+                         ROWS,
+                         COLS,
+                         BATCH * THREADS,
+                         0,
+                         THREADS,
+                         greater(1, 512 / THREADS)};
+    kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES;
+    for_each_layout([&](auto a, auto b) {
+        kernel.entries[2 * a + b] = reinterpret_cast<const void *>(
+            long_k<T, ROWS, COLS, BATCH, THREADS, decltype(a)::value, decltype(b)::value>);
+    });
+    return kernel;
 }
 
 template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel() {
     constexpr int THREADS = 128;
-    return direct_kernel(FAMILY_SHORT_K, short_k<T, ROWS, COLS, BATCH, THREADS>, ROWS, COLS, BATCH,
-                         THREADS, 0);
+    gpu_kernel kernel = {FAMILY_SHORT_K, "fma", 75, ROWS, COLS, BATCH, 0, THREADS, 8};
+    for (const void *&entry : kernel.entries)
+        entry = reinterpret_cast<const void *>(short_k<T, ROWS, COLS, BATCH, THREADS>);
+    return kernel;
 }
 
 } // namespace

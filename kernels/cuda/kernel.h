@@ -4,6 +4,10 @@
 
 #include "mmbench.h"
 
+#include <cuda.h>
+
+enum { HOPPER = 90 };
+
 /* A as M x K, or B as N x K. Steps count elements. */
 typedef struct {
     const void *data;
@@ -11,7 +15,16 @@ typedef struct {
     int outer;
     bool along_k; /* k_step is 1; otherwise outer_step is */
     bool aligned; /* every line starts on 16 bytes */
+    bool mapped;  /* the copy engine loads it, through a tensor map */
 } gpu_operand;
+
+/* How the splits of a tile share its 16-byte packets. Shifts are base-2 logarithms. */
+typedef struct {
+    int packets;
+    int row_shift;   /* packets in a row of the tile */
+    int share_shift; /* packets that one block adds up */
+    int group_shift; /* lanes that add up one packet */
+} exchange_shape;
 
 typedef struct {
     gpu_operand a, b;
@@ -26,7 +39,24 @@ typedef struct {
     unsigned tiles_a, tiles_b;
     int splits, split_depth; /* blocks that share a tile, and how much of K each takes */
     void *mailbox;           /* where they meet: zeros before and after each call */
+    exchange_shape exchange;
+    unsigned items;  /* splits of all tiles, which the blocks take in turn */
+    int sums_offset; /* in shared memory */
+    uint64_t *stamps;
 } gemm_args;
+
+typedef struct {
+    CUtensorMap a, b;
+} tensor_maps;
+
+/* What one copy of the copy engine brings. */
+typedef struct {
+    int width, lines;
+    bool swizzled;
+} copy_box;
+
+/* Operands that fall short are repacked first. Kernels with a demand need Hopper. */
+typedef enum { TAKES_ANY, NEEDS_ALIGNED, NEEDS_ACROSS_K, NEEDS_ALONG_K } operand_demand;
 
 typedef enum {
     FAMILY_TILED,   /* tiles of A and B pass through shared memory */
@@ -42,6 +72,9 @@ typedef struct {
     int resident;                  /* blocks on one multiprocessor, at least */
     int stage_bytes[4], sum_bytes; /* shared memory */
     const void *entries[4];        /* by 2 * a.along_k + b.along_k */
+    copy_box boxes[2][2];          /* by operand, and by along_k */
+    int loaders;                   /* threads beyond `threads` */
+    operand_demand demand;
 } gpu_kernel;
 
 #ifdef __cplusplus

@@ -7,7 +7,7 @@
 const char *inspect_card(gpu_card *card);
 const char *prepare_plan(const gpu_plan *plan, const gpu_card *card);
 
-/* The call's workspace is the plan's mailbox. */
+/* The call's workspace has the plan's `workspace_bytes`. */
 const char *launch_plan(const gpu_plan *plan, const gpu_card *card, const mmb_call *call);
 
 #endif

@@ -3,10 +3,13 @@
 #include "kernels/cuda/costs.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     SPLIT_GRAIN = 16, /* keeps each split's operands as aligned as the whole */
     MOST_MAILBOX_BYTES = 64 << 20,
+    CACHE_LINE = 128,
+    BLOCK_RESERVE = 2048, /* shared memory that each block takes for barriers and for the driver */
 };
 
 static int64_t parts_of(int64_t size, int64_t part) { return (size + part - 1) / part; }
@@ -51,6 +54,12 @@ static gpu_operand view_operand(const mmb_problem *p, int64_t outer, bool along_
                          steps * mmb_size(p->dtype) % 16 == 0};
 }
 
+/* Whole panels where a split has that much, since the copy engine brings no less. */
+static int64_t split_depth(int64_t k, const gpu_kernel *kernel, int splits) {
+    int64_t grain = kernel->stages && k / splits >= kernel->depth ? kernel->depth : SPLIT_GRAIN;
+    return splits == 1 ? k : parts_of(k, splits * grain) * grain;
+}
+
 static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel, int splits) {
     gpu_operand a = view_operand(p, p->m, !p->trans_a, p->lda, p->stride_a);
     gpu_operand b = view_operand(p, p->n, p->trans_b, p->ldb, p->stride_b);
@@ -71,31 +80,117 @@ static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel
         .k = (int)p->k,
         .batch = (int)p->batch,
         .splits = splits,
-        .split_depth =
-            (int)(splits == 1 ? p->k : parts_of(p->k, (int64_t)splits * SPLIT_GRAIN) * SPLIT_GRAIN),
+        .split_depth = (int)split_depth(p->k, kernel, splits),
     };
     args.tiles_a = (unsigned)parts_of(args.a.outer, kernel->rows);
     args.tiles_b = (unsigned)parts_of(args.b.outer, kernel->cols);
     return args;
 }
 
+static int log2_at_least(int64_t value) {
+    return value > 1 ? 64 - __builtin_clzll((uint64_t)value - 1) : 0;
+}
+
+/* Everything is a power of two, so that the blocks find their way with shifts. */
+static void plan_exchange(gpu_plan *plan) {
+    gemm_args *args = &plan->args;
+    int a_count = (int)fmin(args->a.outer, plan->kernel->rows),
+        b_count = (int)fmin(args->b.outer, plan->kernel->cols);
+    exchange_shape *shape = &args->exchange;
+    shape->row_shift =
+        log2_at_least(parts_of(args->swapped ? a_count : b_count, args->dtype == MMB_F64 ? 2 : 4));
+    int packets = (args->swapped ? b_count : a_count) << shape->row_shift;
+    shape->share_shift = log2_at_least(parts_of(packets, args->splits));
+    shape->packets = (int)parts_of(packets, 1 << shape->share_shift) << shape->share_shift;
+    int spare_threads = log2_at_least(plan->kernel->threads) - shape->share_shift;
+    shape->group_shift =
+        (int)fmax(0, fmin(fmin(log2_at_least(args->splits), log2_at_least(32)), spare_threads));
+    plan->workspace_bytes =
+        args->splits > 1 ? (size_t)16 * args->items * (size_t)shape->packets : 0;
+}
+
+/* Gives the kernel a copy of an operand that does not meet its demand. */
+static void plan_repack(gpu_plan *plan, int which, gpu_operand *operand) {
+    const operand_demand demand = plan->kernel->demand;
+    const bool along_k = demand == NEEDS_ALONG_K || (demand != NEEDS_ACROSS_K && operand->along_k);
+    if (demand == TAKES_ANY || (operand->aligned && along_k == operand->along_k))
+        return;
+    const int k = plan->args.k, size = mmb_size(plan->args.dtype);
+    repack_job *job = &plan->repack.jobs[which];
+    *job = (repack_job){
+        .from_step = operand->along_k ? operand->outer_step : operand->k_step,
+        .from_batch_step = operand->batch_step,
+        .to_step = parts_of(along_k ? k : operand->outer, CACHE_LINE / size) * (CACHE_LINE / size),
+        .lines = operand->along_k ? operand->outer : k,
+        .width = operand->along_k ? k : operand->outer,
+        .turns = along_k != operand->along_k,
+    };
+    job->to_batch_step = job->to_step * (along_k ? operand->outer : k);
+    job->squares_down = (unsigned)parts_of(job->lines, REPACK_SIDE);
+    job->squares_across = (unsigned)parts_of(job->width, REPACK_SIDE);
+    job->blocks = job->squares_down * job->squares_across * (unsigned)plan->args.batch;
+    plan->repack_offsets[which] =
+        (size_t)parts_of((int64_t)plan->workspace_bytes, CACHE_LINE) * CACHE_LINE;
+    plan->workspace_bytes =
+        plan->repack_offsets[which] + (size_t)(job->to_batch_step * plan->args.batch * size);
+    *operand = (gpu_operand){NULL,
+                             along_k ? job->to_step : 1,
+                             along_k ? 1 : job->to_step,
+                             job->to_batch_step,
+                             operand->outer,
+                             along_k,
+                             true};
+}
+
+/* A block takes one tile, and its sums take the place of its panels. But many tiles with a short K
+ * go to blocks that stay, and load one tile while they store the last. */
+static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
+    const gpu_kernel *kernel = plan->kernel;
+    const int stage_bytes = kernel->stage_bytes[plan->layout],
+              ring_bytes = kernel->stages * stage_bytes;
+    const int64_t panels = parts_of(plan->args.split_depth, kernel->depth);
+    const int staying = (int)fmin(kernel->resident,
+                                  floor((card->shared_bytes + BLOCK_RESERVE) /
+                                        (double)(ring_bytes + kernel->sum_bytes + BLOCK_RESERVE)));
+    plan->blocks = plan->args.items;
+    plan->shared_bytes =
+        (int)fmax(fmin(ring_bytes, (double)panels * stage_bytes), kernel->sum_bytes);
+    plan->resident =
+        (int)fmin(kernel->resident, floor((card->shared_bytes + BLOCK_RESERVE) /
+                                          (double)(plan->shared_bytes + BLOCK_RESERVE)));
+    if (kernel->stages && staying && plan->args.splits == 1 && panels <= 2 * kernel->stages &&
+        plan->blocks > (unsigned)(plan->resident * card->multiprocessors) && !getenv("NOSTAY")) {
+        plan->resident = staying;
+        plan->blocks = (unsigned)(staying * card->multiprocessors);
+        plan->args.sums_offset = ring_bytes;
+        plan->shared_bytes = ring_bytes + kernel->sum_bytes;
+    }
+}
+
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,
                gpu_plan *plan) {
     gemm_args args = describe_problem(p, kernel, splits);
-    double tiles = (double)p->batch * args.tiles_a * args.tiles_b;
+    double items = (double)p->batch * args.tiles_a * args.tiles_b * splits;
     bool per_thread = kernel->family == FAMILY_SHORT_K;
+    bool built =
+        card->arch >= kernel->oldest_arch && (kernel->demand == TAKES_ANY || card->arch == HOPPER);
     /* The splits of a tile wait for each other, so the card must hold them all at once. */
-    if (card->arch < kernel->oldest_arch || splits > (per_thread ? 1 : card->multiprocessors) ||
-        parts_of(p->k, args.split_depth) != splits || tiles * splits > INT32_MAX)
+    if (!built || splits > (per_thread ? 1 : card->multiprocessors) ||
+        parts_of(p->k, args.split_depth) != splits || items > INT32_MAX)
         return false;
-    *plan = (gpu_plan){kernel, args, 2 * args.a.along_k + args.b.along_k};
-    plan->blocks = per_thread ? parts_of((int64_t)tiles, kernel->threads) : (int64_t)tiles * splits;
-    /* A short K leaves stages unused, and their room lets more blocks in. */
-    int stages = (int)fmin(kernel->stages, (double)parts_of(args.split_depth, kernel->depth));
-    plan->shared_bytes = (int)fmax(stages * kernel->stage_bytes[plan->layout], kernel->sum_bytes);
-    int64_t packets = kernel->rows * parts_of(kernel->cols, p->dtype == MMB_F64 ? 2 : 4);
-    plan->mailbox_bytes = splits > 1 ? (size_t)(16 * plan->blocks * (packets + splits)) : 0;
-    return plan->shared_bytes <= card->shared_bytes && plan->mailbox_bytes <= MOST_MAILBOX_BYTES;
+    args.items = (unsigned)parts_of((int64_t)items, per_thread ? kernel->threads : 1);
+    *plan = (gpu_plan){kernel, args};
+    plan_exchange(plan);
+    if (plan->workspace_bytes > MOST_MAILBOX_BYTES)
+        return false;
+    for (int which = 0; which < 2; which++) {
+        gpu_operand *operand = which ? &plan->args.b : &plan->args.a;
+        plan_repack(plan, which, operand);
+        operand->mapped = card->arch >= HOPPER && kernel->stages && operand->aligned;
+        plan->layout = 2 * plan->layout + operand->along_k;
+    }
+    plan_blocks(plan, card);
+    return plan->resident > 0;
 }
 
 bool choose_plan(const mmb_problem *p, const gpu_card *card, gpu_plan *best) {

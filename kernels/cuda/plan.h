@@ -1,8 +1,8 @@
-/* Which kernel runs a problem, and how K is split. */
+/* Which kernel runs a problem, and how. */
 #ifndef KERNELS_CUDA_PLAN_H
 #define KERNELS_CUDA_PLAN_H
 
-#include "kernels/cuda/kernel.h"
+#include "kernels/cuda/repack.h"
 
 typedef struct {
     int arch; /* of the code that runs on it, as 90 */
@@ -11,11 +11,14 @@ typedef struct {
 
 typedef struct {
     const gpu_kernel *kernel;
-    gemm_args args; /* but for the pointers, alpha and beta */
-    int layout;     /* which of the kernel's entries */
-    int64_t blocks;
+    gemm_args args;     /* but for the pointers, alpha and beta */
+    repack_args repack; /* but for the pointers */
+    int layout;         /* which of the kernel's entries */
+    int resident;       /* blocks that fit on a multiprocessor, at least */
+    unsigned blocks;
     int shared_bytes;
-    size_t mailbox_bytes;
+    /* The workspace holds the mailbox, and then the repacked operands. */
+    size_t repack_offsets[2], workspace_bytes;
 } gpu_plan;
 
 /* The kernels for a type, by index, until NULL. */

@@ -5,6 +5,19 @@
 
 #define DEVICE __device__ __forceinline__
 
+/* Older GPUs do without these instructions, or never reach them. */
+#if __CUDA_ARCH__ >= 900
+#define ON_HOPPER(...) asm volatile(__VA_ARGS__)
+#else
+#define ON_HOPPER(...)
+#endif
+
+#ifdef __CUDA_ARCH__
+constexpr int ARCH = __CUDA_ARCH__ / 10;
+#else
+constexpr int ARCH = 0;
+#endif
+
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = ~0U;
 
@@ -17,17 +30,8 @@ DEVICE unsigned shared_address(const void *pointer) {
 
 /* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
  * must touch no global memory before this returns. */
-DEVICE void wait_for_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-DEVICE void let_next_kernel_start() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
+DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
+DEVICE void let_next_kernel_start() { ON_HOPPER("griddepcontrol.launch_dependents;"); }
 
 /* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. */
 template <int BYTES> DEVICE void copy_async(void *to, const void *from, int valid = BYTES) {
@@ -135,3 +139,118 @@ template <bool> DEVICE void mma(double (&c)[4], const double (&a)[4], const doub
             : "d"(a[i]), "d"(b[i / 2]));
 #endif
 }
+
+/* A barrier in shared memory, which counts arrivals and the bytes of copies. Turing has none, and
+ * gets a counter. */
+struct alignas(8) barrier {
+    unsigned arrivals, expected;
+
+    DEVICE void expect_arrivals(int count) {
+        if constexpr (ARCH >= 80)
+            asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(this)),
+                         "r"(count)
+                         : "memory");
+        else
+            *this = {0, unsigned(count)};
+    }
+
+    DEVICE void arrive() {
+        if constexpr (ARCH >= 80) {
+            asm volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(
+                             shared_address(this))
+                         : "memory");
+        } else {
+            __threadfence_block();
+            atomicInc(&arrivals, 2 * expected - 1);
+        }
+    }
+
+    /* Once this thread's asynchronous copies have landed. It does not wait for them. */
+    DEVICE void arrive_after_copies() {
+        if constexpr (ARCH >= 80)
+            asm volatile(
+                "cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(this))
+                : "memory");
+        else
+            arrive();
+    }
+
+    DEVICE void arrive_expecting(int bytes) {
+        ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
+                  "r"(bytes)
+                  : "memory");
+    }
+
+#define WAIT_BY(instruction)                                        \
+    asm volatile("{ .reg .pred done; again: mbarrier." instruction  \
+                 ".parity.shared.b64 done, [%0], %1; "              \
+                 "@!done bra again; }" ::"r"(shared_address(this)), \
+                 "r"(parity)                                        \
+                 : "memory")
+
+    /* Until the phase with this parity is over. A new barrier has just ended phase 1. */
+    DEVICE void wait(int parity) {
+        if constexpr (ARCH >= 90) {
+            WAIT_BY("try_wait");
+        } else if constexpr (ARCH >= 80) {
+            WAIT_BY("test_wait");
+        } else {
+            while ((*static_cast<volatile unsigned *>(&arrivals) >= expected) == bool(parity))
+                __nanosleep(20);
+            __threadfence_block();
+        }
+    }
+};
+
+/* A barrier for the block's first THREADS threads. */
+template <int THREADS> DEVICE void sync_first() {
+    asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
+}
+
+/* All four warps of a group must call these together. */
+template <int COUNT> DEVICE void take_registers() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT));
+}
+template <int COUNT> DEVICE void give_registers() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT));
+}
+
+/* Makes this thread's stores to shared memory visible to the copy engine and the tensor cores. */
+DEVICE void publish_shared() { ON_HOPPER("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+DEVICE void prefetch_map(const void *map) {
+    ON_HOPPER("prefetch.tensormap [%0];" ::"l"(map) : "memory");
+}
+
+DEVICE void copy_tile(void *to, const void *map, barrier *arrival, int x, int line, int batch) {
+    ON_HOPPER("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+              "[%1, {%3, %4, %5}], [%2];" ::"r"(shared_address(to)),
+              "l"(map), "r"(shared_address(arrival)), "r"(x), "r"(line), "r"(batch)
+              : "memory");
+}
+
+/* True in one lane of a warp that is all here, in a way that the compiler knows to be one lane. */
+DEVICE bool is_elected() {
+    unsigned elected = 0;
+    ON_HOPPER("{ .reg .pred one; elect.sync _|one, 0xffffffff; selp.u32 %0, 1, 0, one; }"
+              : "=r"(elected));
+    return elected;
+}
+
+/* The warp's number, in a way that the compiler knows to be the same in all its lanes. */
+DEVICE int warp_index() { return __shfl_sync(WHOLE_WARP, threadIdx.x / WARP, 0); }
+
+/* The same value, which the compiler must now keep. It would rather derive a thread's address again
+ * at the start of each stage, where the delay costs most. */
+DEVICE unsigned opaque(unsigned value) { return __shfl_sync(WHOLE_WARP, value, threadIdx.x); }
+
+/* A place in a ring of stages, and the parity of the lap. */
+template <int STAGES> struct ring_position {
+    int stage = 0, lap = 0;
+    bool has_lapped = false;
+
+    DEVICE void advance() {
+        if (++stage == STAGES)
+            stage = 0, lap ^= 1, has_lapped = true;
+    }
+};

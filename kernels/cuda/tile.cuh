@@ -3,8 +3,19 @@
 
 #include "kernels/cuda/elements.cuh"
 
-extern __shared__ __align__(16) unsigned char shared_memory[];
+extern __shared__ __align__(1024) unsigned char shared_memory[];
 
+#define STAMPS
+#ifdef STAMPS
+#define STAMP(i)                                                        \
+    if (threadIdx.x == 0 && args.stamps) {                              \
+        uint64_t t;                                                     \
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t)::"memory"); \
+        args.stamps[blockIdx.x * 10 + i] = t;                           \
+    }
+#else
+#define STAMP(i)
+#endif
 struct tile_place {
     unsigned index, batch;
     int split;
@@ -47,9 +58,12 @@ template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> st
     static constexpr bool MAY_SWAP = ROWS > COLS;
     static constexpr int SLICE = greater(ROWS * ROW_PITCH, MAY_SWAP ? COLS *COLUMN_PITCH : 0);
     static constexpr int BYTES = SLICES * SLICE * sizeof(Sum);
+    Sum *first;
     bool swapped;
 
-    DEVICE explicit tile_sums(const gemm_args &args) : swapped(MAY_SWAP && args.swapped) {}
+    DEVICE explicit tile_sums(const gemm_args &args)
+        : first(reinterpret_cast<Sum *>(shared_memory + args.sums_offset)),
+          swapped(MAY_SWAP && args.swapped) {}
 
     template <int COUNT> DEVICE static pack<Sum, COUNT> crossed(pack<Sum, COUNT> values) {
         pack<Sum, COUNT> result;
@@ -62,7 +76,7 @@ template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> st
     /* COUNT neighbours along B's side of the tile. */
     template <int COUNT>
     DEVICE void put(int slice, int a_index, int b_index, pack<Sum, COUNT> values) const {
-        Sum *sums = reinterpret_cast<Sum *>(shared_memory) + slice * SLICE;
+        Sum *sums = first + slice * SLICE;
         if (!swapped) {
             pack_at<COUNT>(sums + a_index * ROW_PITCH + b_index) = crossed(values);
             return;
@@ -74,8 +88,7 @@ template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> st
 
     /* COUNT neighbours in a row of C. */
     template <int COUNT> DEVICE pack<Sum, COUNT> get(int row, int col) const {
-        const Sum *sums = reinterpret_cast<Sum *>(shared_memory) +
-                          row * (swapped ? COLUMN_PITCH : ROW_PITCH) +
+        const Sum *sums = first + row * (swapped ? COLUMN_PITCH : ROW_PITCH) +
                           (col ^ (CROSSED && COUNT == 1 && !swapped));
         pack<Sum, COUNT> total = pack_at<COUNT>(sums);
 #pragma unroll
@@ -145,39 +158,47 @@ template <typename Sum> struct mail {
     }
 };
 
-template <typename T, int THREADS, int TILE_PACKETS, typename Sums>
+template <typename T, int THREADS, typename Sums>
 DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const Sums &sums,
                           const c_window &window) {
     using Sum = sum_of<T>;
     using post = mail<Sum>;
     constexpr int COUNT = post::COUNT, BATCH = 5;
-    const unsigned splits = args.splits, per_row = (window.cols + COUNT - 1) / COUNT;
-    const unsigned packets = window.rows * per_row, share = (packets + splits - 1) / splits;
-    uint4 *boxes =
-        static_cast<uint4 *>(args.mailbox) + size_t(tile.index) * splits * (TILE_PACKETS + splits);
-#pragma unroll 1
-    for (unsigned i = threadIdx.x; i < packets; i += THREADS)
-        store_coherent(boxes + (i / share * splits + tile.split) * share + i % share,
-                       post::seal(sums.template get<COUNT>(i / per_row, i % per_row * COUNT)));
+    const exchange_shape shape = args.exchange;
+    const int splits = args.splits, share = 1 << shape.share_shift, group = 1 << shape.group_shift;
+    uint4 *boxes = static_cast<uint4 *>(args.mailbox) + tile.index * splits * shape.packets;
+    auto row_of = [&](int packet) { return packet >> shape.row_shift; };
+    auto col_of = [&](int packet) { return (packet & ((1 << shape.row_shift) - 1)) * COUNT; };
+    auto exists = [&](int packet) {
+        return row_of(packet) < window.rows && col_of(packet) < window.cols;
+    };
+    auto slot_of = [&](int packet, int sender) {
+        return boxes + (packet & -share) * splits + sender * share + (packet & (share - 1));
+    };
+#pragma unroll 2
+    for (int packet = threadIdx.x; packet < shape.packets; packet += THREADS)
+        if (exists(packet))
+            store_coherent(slot_of(packet, tile.split),
+                           post::seal(sums.template get<COUNT>(row_of(packet), col_of(packet))));
+    STAMP(7);
 
     /* A group of lanes takes each packet, and each lane some of its senders. */
-    const int mine = min(int(share), int(packets - tile.split * share));
-    const int shift = max(0, min(min(5, log2_at_least(splits)),
-                                 log2_at_least(THREADS) - log2_at_least(max(mine, 1))));
-    const unsigned group = 1 << shift, lane = threadIdx.x & (group - 1);
-    uint4 *inbox = boxes + tile.split * splits * share;
+    const int lane = threadIdx.x & (group - 1), apart = group * share;
 #pragma unroll 1
-    for (int first = threadIdx.x / WARP * WARP >> shift; first < mine; first += THREADS >> shift) {
-        const int packet = first + (threadIdx.x % WARP >> shift);
+    for (int first = threadIdx.x / WARP * WARP >> shape.group_shift; first < share;
+         first += THREADS >> shape.group_shift) {
+        const int own = first + (threadIdx.x % WARP >> shape.group_shift),
+                  packet = tile.split * share + own;
+        const bool wanted = own < share && exists(packet);
         typename post::values total = {};
 #pragma unroll 1
-        for (unsigned sender = lane; sender < splits && packet < mine; sender += BATCH * group) {
-            uint4 words[BATCH], *slot = inbox + sender * share + packet;
+        for (int sender = lane; sender < splits && wanted; sender += BATCH * group) {
+            uint4 words[BATCH], *slot = slot_of(packet, sender);
             for (bool all = false; !all;) {
                 all = true;
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)
-                    words[i] = sender + i * group < splits ? load_coherent(slot + i * group * share)
+                    words[i] = sender + i * group < splits ? load_coherent(slot + i * apart)
                                                            : post::seal({});
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)
@@ -186,26 +207,26 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
 #pragma unroll
             for (int i = 0; i < BATCH; i++) {
                 if (sender + i * group < splits)
-                    slot[i * group * share] = uint4{};
+                    slot[i * apart] = uint4{};
 #pragma unroll
                 for (int j = 0; j < COUNT; j++)
                     total.at[j] += post::open(words[i]).at[j];
             }
         }
-#pragma unroll 1
-        for (unsigned distance = group / 2; distance; distance /= 2)
+        STAMP(8);
 #pragma unroll
-            for (int j = 0; j < COUNT; j++)
-                total.at[j] += __shfl_xor_sync(WHOLE_WARP, total.at[j], distance);
-        if (lane || packet >= mine)
-            continue;
-        const unsigned index = tile.split * share + packet;
-        const int col = index % per_row * COUNT;
+        for (int distance = WARP / 2; distance; distance /= 2) {
+#pragma unroll
+            for (int j = 0; j < COUNT; j++) {
+                Sum other = __shfl_xor_sync(WHOLE_WARP, total.at[j], distance);
+                total.at[j] += distance < group ? other : 0;
+            }
+        }
         with_output<T>(args, [&](auto *c) {
-            c += window.offset + index / per_row * args.ldc + col;
+            c += window.offset + row_of(packet) * args.ldc + col_of(packet);
 #pragma unroll
             for (int j = 0; j < COUNT; j++)
-                if (col + j < window.cols)
+                if (wanted && lane == 0 && col_of(packet) + j < window.cols)
                     scaling<Sum>(args).store(c + j, pack<Sum, 1>{total.at[j]});
         });
     }
@@ -217,9 +238,10 @@ DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
                         const tile_sums<Sum, ROWS, COLS, SLICES, CROSSED> &sums) {
     constexpr int COUNT = PER_16_BYTES<Sum>;
     const c_window window(args, tile, sums.swapped);
-    __syncthreads();
+    sync_first<THREADS>();
+    STAMP(6);
     if (args.splits > 1) {
-        exchange_sums<T, THREADS, ROWS *((COLS + COUNT - 1) / COUNT)>(args, tile, sums, window);
+        exchange_sums<T, THREADS>(args, tile, sums, window);
         return;
     }
     with_output<T>(args, [&](auto *c) {
@@ -228,4 +250,12 @@ DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
         else
             write_rows<THREADS, 1>(sums, window, c, args.ldc, scaling<Sum>(args));
     });
+}
+
+/* Calls `use` with each pair of constants for A and B running along K. */
+template <typename Use> void for_each_layout(Use use) {
+    use(std::false_type(), std::false_type());
+    use(std::false_type(), std::true_type());
+    use(std::true_type(), std::false_type());
+    use(std::true_type(), std::true_type());
 }

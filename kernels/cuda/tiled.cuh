@@ -1,101 +1,243 @@
 /* The tiled family, for every type, transpose and alignment.
  *
- * A block owns ROWS x COLS of C. Panels of A and B, DEPTH along K, arrive by asynchronous copies
- * STAGES - 1 panels ahead of the arithmetic, so there is one barrier for each panel and no wait for
- * memory. Large tiles reach the arithmetic peak, tall ones stream a long operand, and small ones
- * with a deep panel spread a long K over the block's threads and, by split-K, over the card. */
+ * A block owns ROWS x COLS of C. Four of its warps only load: they keep a ring of STAGES panels of
+ * A and B full, each DEPTH along K. The others only multiply, in a loop with no address arithmetic
+ * and no block-wide barrier. Large tiles reach the arithmetic peak, tall ones stream a long
+ * operand, and small ones with a deep panel spread a long K over the block and, by split-K, over
+ * the card. */
 #pragma once
 
 #include "kernels/cuda/cores.cuh"
 #include "kernels/cuda/panel.cuh"
 
 /* RESIDENT blocks must fit on a multiprocessor, which bounds a thread's registers. */
-template <typename T, typename Unit, int ROWS, int COLS, int DEPTH, int STAGES, int THREADS,
-          int RESIDENT, bool A_ALONG_K, bool B_ALONG_K>
-__global__ void __launch_bounds__(THREADS, RESIDENT) tiled(const __grid_constant__ gemm_args args) {
-#ifdef __CUDA_ARCH__
-    if constexpr (__CUDA_ARCH__ >= 10 * Unit::OLDEST_ARCH) {
-        using A = panel<T, ROWS, DEPTH, A_ALONG_K && !Unit::TURNS>;
-        using B = panel<T, COLS, DEPTH, B_ALONG_K && !Unit::TURNS>;
-        using Core = typename Unit::template core<T, ROWS, COLS, THREADS>;
-        constexpr int STAGE = A::SIZE + B::SIZE, STRIDE = Core::STEP * Core::GROUPS;
-        static_assert(DEPTH % STRIDE == 0, "every group takes the same number of steps");
+template <typename Element, typename UnitType, int TILE_ROWS, int TILE_COLS, int PANEL_DEPTH,
+          int RING, int MULTIPLIERS, int BLOCKS, operand_demand DEMANDS = TAKES_ANY>
+struct tiling {
+    using T = Element;
+    using Unit = UnitType;
+    using Core = typename Unit::template core<T, TILE_ROWS, TILE_COLS, MULTIPLIERS>;
+    static constexpr int ROWS = TILE_ROWS, COLS = TILE_COLS, DEPTH = PANEL_DEPTH, STAGES = RING;
+    static constexpr int THREADS = MULTIPLIERS, RESIDENT = BLOCKS,
+                         STRIDE = Core::STEP * Core::GROUPS;
+    static constexpr operand_demand DEMAND = DEMANDS;
+    static_assert(DEPTH % STRIDE == 0, "every group takes the same number of steps");
 
-        const tile_place tile = place_tile<ROWS, COLS>(args, blockIdx.x);
-        loader_for<T, A, A_ALONG_K, THREADS, Core::STEP> a(
-            args.a, tile.start_in<T>(args.a, tile.a_first), tile.a_count);
-        loader_for<T, B, B_ALONG_K, THREADS, Core::STEP> b(
-            args.b, tile.start_in<T>(args.b, tile.b_first), tile.b_count);
-        Core core;
-        /* Through a shuffle, or the compiler derives the address again after each barrier. */
-        T *const stages = static_cast<T *>(
-            __cvta_shared_to_generic(__shfl_sync(WHOLE_WARP, shared_address(shared_memory), 0)));
-        const bool bf16 = args.dtype == MMB_BF16;
+    /* Loaders that only drive the copy engine give their registers to the other warps. */
+    static constexpr bool HOPPER_ONLY = DEMAND != TAKES_ANY;
+    static constexpr int LOADER_REGISTERS = 40;
+    static constexpr int REGISTERS =
+        (65536 / RESIDENT / (THREADS + LOADERS) / 8 * 8 * (THREADS + LOADERS) -
+         LOADERS * LOADER_REGISTERS) /
+        THREADS / 8 * 8;
+};
+
+template <int STAGES> struct stage_ring { barrier filled[STAGES], emptied[STAGES]; };
+
+/* Two warps for each operand take turns, since one request takes longer than a small stage lasts.
+ */
+template <typename Tiling, typename Panel>
+DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, bool of_b, int turn,
+                           stage_ring<Tiling::STAGES> &ring, int stage_size,
+                           typename Tiling::T *first) {
+    ring_position<Tiling::STAGES> next;
+    prefetch_map(map);
+    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
+        const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
+        const int outer = of_b ? tile.b_first : tile.a_first;
         wait_for_earlier_kernels();
+#pragma unroll 1
+        for (unsigned k = 0; k < unsigned(tile.k_count);
+             k += Tiling::DEPTH, next.advance(), turn ^= 1) {
+            if (turn)
+                continue;
+            if (next.has_lapped)
+                ring.emptied[next.stage].wait(next.lap ^ 1);
+            request_panel<Panel>(first + next.stage * stage_size, map, &ring.filled[next.stage],
+                                 outer, tile.k_first + k, tile.batch);
+        }
+    }
+}
 
-        /* The first turns of the loop only load. */
-        int to_load = tile.k_count, to_use = tile.k_count, lead = STAGES - 1, filling = 0,
-            current = 0;
-        while (to_use > 0) {
-            T *a_panel = stages + current * STAGE, *b_panel = a_panel + A::SIZE;
-            if (!lead) {
-                wait_for_copies<STAGES - 2>();
-                a.settle(a_panel, to_use);
-                b.settle(b_panel, to_use);
-                __syncthreads();
-            }
+/* For operands of which one at least is beyond the copy engine. */
+template <typename Tiling, typename A, typename B>
+DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps,
+                        stage_ring<Tiling::STAGES> &ring, typename Tiling::T *stages) {
+    using T = typename Tiling::T;
+    constexpr int STAGE = A::SIZE + B::SIZE, LAG = Tiling::STAGES - 2;
+    const bool settles = sizeof(T) == 2 && !(args.a.aligned && args.b.aligned);
+    const bool requests = (args.a.mapped || args.b.mapped) && warp_index() % LOADER_WARPS == 0;
+    ring_position<Tiling::STAGES> next, arriving;
+    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
+        const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
+        panel_loader<T, A, Tiling::Core::STEP> a(args.a, tile.start_in<T>(args.a, tile.a_first),
+                                                 tile.a_count);
+        panel_loader<T, B, Tiling::Core::STEP> b(args.b, tile.start_in<T>(args.b, tile.b_first),
+                                                 tile.b_count);
+        wait_for_earlier_kernels();
+        int to_load = tile.k_count, to_settle = settles ? to_load : 0;
+#pragma unroll 1
+        for (int lead = LAG; to_load > 0 || to_settle > 0; lead--) {
             if (to_load > 0) {
-                a.load(stages + filling * STAGE, to_load);
-                b.load(stages + filling * STAGE + A::SIZE, to_load);
-                to_load -= DEPTH;
-                filling = filling == STAGES - 1 ? 0 : filling + 1;
+                T *to = stages + next.stage * STAGE;
+                barrier *filled = &ring.filled[next.stage];
+                const int k = tile.k_first + (tile.k_count - to_load);
+                if (next.has_lapped)
+                    ring.emptied[next.stage].wait(next.lap ^ 1);
+                if (requests && is_elected()) {
+                    if (args.a.mapped)
+                        request_panel<A>(to, &maps.a, filled, tile.a_first, k, tile.batch);
+                    else
+                        request_panel<B>(to + A::SIZE, &maps.b, filled, tile.b_first, k,
+                                         tile.batch);
+                }
+                if (!args.a.mapped)
+                    a.load(to, to_load);
+                if (!args.b.mapped)
+                    b.load(to + A::SIZE, to_load);
+                if (!settles)
+                    filled->arrive_after_copies();
+                to_load -= Tiling::DEPTH;
+                next.advance();
             }
             commit_copies();
-            if (lead) {
-                lead--;
-                continue;
+            if constexpr (sizeof(T) == 2) {
+                if (to_settle <= 0 || lead > 0)
+                    continue;
+                wait_for_copies<LAG>();
+                a.settle(stages + arriving.stage * STAGE, to_settle);
+                b.settle(stages + arriving.stage * STAGE + A::SIZE, to_settle);
+                ring.filled[arriving.stage].arrive();
+                to_settle -= Tiling::DEPTH;
+                arriving.advance();
             }
-            if (to_use >= DEPTH) {
-#pragma unroll
-                for (int k = 0; k < DEPTH; k += STRIDE)
-                    core.template add_step<A, B>(a_panel, b_panel, k + core.group * Core::STEP,
-                                                 bf16);
-            } else {
-#pragma unroll 1
-                for (int k = core.group * Core::STEP; k < to_use; k += STRIDE)
-                    core.template add_step<A, B>(a_panel, b_panel, k, bf16);
-            }
-            to_use -= DEPTH;
-            current = current == STAGES - 1 ? 0 : current + 1;
         }
-        let_next_kernel_start();
-
-        const tile_sums<sum_of<T>, ROWS, COLS, Core::SLICES, Core::template CROSSED<B>> sums(args);
-        __syncthreads(); /* the sums take the panels' place */
-        core.template put<A, B>(sums);
-        finish_tile<T, THREADS>(args, tile, sums);
     }
+    wait_for_copies<0>();
+}
+
+template <typename Tiling, typename A, typename B>
+DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &ring,
+                            typename Tiling::T *stages) {
+    using T = typename Tiling::T;
+    using Core = typename Tiling::Core;
+    constexpr unsigned STAGE_BYTES = (A::SIZE + B::SIZE) * sizeof(T);
+    const unsigned a_home = opaque(shared_address(stages) + Core().template a_offset<A>());
+    const unsigned b_home =
+        opaque(shared_address(stages + A::SIZE) + Core().template b_offset<B>());
+    const bool bf16 = args.dtype == MMB_BF16, reports = opaque(threadIdx.x % WARP) == 0;
+    ring_position<Tiling::STAGES> current;
+    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
+        const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
+        Core core;
+        STAMP(1);
+        wait_for_earlier_kernels();
+        STAMP(2);
+        auto add_panel = [&](auto add_steps) {
+            ring.filled[current.stage].wait(current.lap);
+            add_steps(a_home + current.stage * STAGE_BYTES, b_home + current.stage * STAGE_BYTES);
+            __syncwarp();
+            if (reports)
+                ring.emptied[current.stage].arrive();
+            current.advance();
+        };
+#ifdef STAMPS
+        if (args.stamps) {
+            ring.filled[current.stage].wait(current.lap);
+            STAMP(4);
+        }
 #endif
+        int left = tile.k_count;
+#pragma unroll 1
+        for (; left >= Tiling::DEPTH; left -= Tiling::DEPTH) {
+            add_panel([&](unsigned a, unsigned b) {
+#pragma unroll Core::STEPS_AT_ONCE
+                for (int k = 0; k < Tiling::DEPTH; k += Tiling::STRIDE)
+                    core.template add_step<A, B>(a, b, k, bf16);
+            });
+        }
+        if (left) {
+            add_panel([&](unsigned a, unsigned b) {
+#pragma unroll 1
+                for (int k = 0; k + core.group * Core::STEP < left; k += Tiling::STRIDE)
+                    core.template add_step<A, B>(a, b, k, bf16);
+            });
+        }
+        STAMP(5);
+        if (item + gridDim.x >= args.items)
+            let_next_kernel_start();
+
+        const tile_sums<sum_of<T>, Tiling::ROWS, Tiling::COLS, Core::SLICES,
+                        Core::template CROSSED<B>>
+            sums(args);
+        sync_first<Tiling::THREADS>(); /* the sums take the place of the panels, or of the last sums
+                                        */
+        core.template put<A, B>(sums);
+        finish_tile<T, Tiling::THREADS>(args, tile, sums);
+        STAMP(9);
+    }
+}
+
+template <typename Tiling, bool A_ALONG_K, bool B_ALONG_K>
+__global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
+    tiled(const __grid_constant__ gemm_args args, const __grid_constant__ tensor_maps maps) {
+    if constexpr (ARCH >= Tiling::Unit::OLDEST_ARCH && (ARCH == HOPPER || !Tiling::HOPPER_ONLY)) {
+        using T = typename Tiling::T;
+        using A = panel<T, Tiling::ROWS, Tiling::DEPTH, A_ALONG_K>;
+        using B = panel<T, Tiling::COLS, Tiling::DEPTH, B_ALONG_K>;
+        T *const stages = reinterpret_cast<T *>(shared_memory);
+        const bool all_mapped =
+            ARCH >= HOPPER && (Tiling::HOPPER_ONLY || (args.a.mapped && args.b.mapped));
+        __shared__ stage_ring<Tiling::STAGES> ring;
+        STAMP(0);
+        if (threadIdx.x < Tiling::STAGES) {
+            ring.filled[threadIdx.x].expect_arrivals(args.a.mapped + args.b.mapped +
+                                                     (all_mapped ? 0 : LOADERS));
+            ring.emptied[threadIdx.x].expect_arrivals(Tiling::THREADS / WARP);
+            publish_shared();
+        }
+        __syncthreads();
+
+        const int loader = warp_index() - Tiling::THREADS / WARP;
+        if (loader < 0) {
+            if constexpr (Tiling::HOPPER_ONLY)
+                take_registers<Tiling::REGISTERS>();
+            multiply_panels<Tiling, A, B>(args, ring, stages);
+        } else if (all_mapped) {
+            if constexpr (Tiling::HOPPER_ONLY)
+                give_registers<Tiling::LOADER_REGISTERS>();
+            if (!is_elected())
+                return;
+            if (loader < 2)
+                request_panels<Tiling, A>(args, &maps.a, false, loader, ring, A::SIZE + B::SIZE,
+                                          stages);
+            else
+                request_panels<Tiling, B>(args, &maps.b, true, loader - 2, ring, A::SIZE + B::SIZE,
+                                          stages + A::SIZE);
+        } else {
+            copy_panels<Tiling, A, B>(args, maps, ring, stages);
+        }
+    }
 }
 
 template <typename T, typename Unit, int ROWS, int COLS, int DEPTH, int STAGES, int THREADS,
-          int RESIDENT>
+          int RESIDENT, operand_demand DEMAND = TAKES_ANY>
 gpu_kernel tiled_kernel() {
-    using Core = typename Unit::template core<T, ROWS, COLS, THREADS>;
+    using Tiling = tiling<T, Unit, ROWS, COLS, DEPTH, STAGES, THREADS, RESIDENT, DEMAND>;
     gpu_kernel kernel = {FAMILY_TILED, Unit::NAME, Unit::OLDEST_ARCH, ROWS,    COLS,
                          DEPTH,        STAGES,     THREADS,           RESIDENT};
-    kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, Core::SLICES>::BYTES;
-    auto add = [&](auto a_along_k, auto b_along_k) {
+    kernel.loaders = LOADERS;
+    kernel.demand = DEMAND;
+    kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, Tiling::Core::SLICES>::BYTES;
+    for_each_layout([&](auto a_along_k, auto b_along_k) {
         constexpr bool A = decltype(a_along_k)::value, B = decltype(b_along_k)::value;
-        kernel.stage_bytes[2 * A + B] =
-            sizeof(T) * (panel < T, ROWS, DEPTH, A && !Unit::TURNS > ::SIZE + panel < T, COLS,
-                         DEPTH, B && !Unit::TURNS > ::SIZE);
-        kernel.entries[2 * A + B] = reinterpret_cast<const void *>(
-            tiled<T, Unit, ROWS, COLS, DEPTH, STAGES, THREADS, RESIDENT, A, B>);
-    };
-    add(std::false_type(), std::false_type());
-    add(std::false_type(), std::true_type());
-    add(std::true_type(), std::false_type());
-    add(std::true_type(), std::true_type());
+        using APanel = panel<T, ROWS, DEPTH, A>;
+        using BPanel = panel<T, COLS, DEPTH, B>;
+        kernel.boxes[0][A] = APanel::box();
+        kernel.boxes[1][B] = BPanel::box();
+        kernel.stage_bytes[2 * A + B] = sizeof(T) * (APanel::SIZE + BPanel::SIZE);
+        if constexpr (DEMAND != NEEDS_ACROSS_K || !(A || B))
+            kernel.entries[2 * A + B] = reinterpret_cast<const void *>(tiled<Tiling, A, B>);
+    });
     return kernel;
 }

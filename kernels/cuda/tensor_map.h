@@ -1,0 +1,13 @@
+/* Describes matrices to Hopper's copy engine. */
+#ifndef KERNELS_CUDA_TENSOR_MAP_H
+#define KERNELS_CUDA_TENSOR_MAP_H
+
+#include "kernels/cuda/kernel.h"
+
+/* Returns why the driver's function cannot be had, or NULL. */
+const char *load_map_encoder(void);
+
+/* The operand must be aligned. */
+bool map_operand(CUtensorMap *map, const gemm_args *args, const gpu_operand *operand, copy_box box);
+
+#endif
