@@ -38,6 +38,19 @@ static void describe_library(void *handle, mmb_library *library) {
         mkl_version(library->version, sizeof library->version - 1);
 }
 
+/* An old OpenBLAS takes a new CPU for a very old one, and runs at a fraction of its speed. */
+static void check_openblas_core(const char *core, mmb_library *library) {
+#ifdef __x86_64__
+    bool avx512 = __builtin_cpu_supports("avx512vl");
+    const char *suitable = avx512 ? "SkylakeX Cooperlake SapphireRapids" : "Haswell Zen";
+    if (__builtin_cpu_supports("avx2") && !strcasestr(suitable, core))
+        snprintf(library->warning, sizeof library->warning,
+                 "it chose its %s kernels, which are for an older CPU; set OPENBLAS_CORETYPE=%s or "
+                 "use a newer OpenBLAS",
+                 core, avx512 ? "SkylakeX" : "Haswell");
+#endif
+}
+
 static const char *open_blas(mmb_library *library) {
     set_threads(library->threads);
     void *handle = dlopen(library->argument, RTLD_NOW | RTLD_LOCAL);
@@ -48,6 +61,12 @@ static const char *open_blas(mmb_library *library) {
     if (!library->dtypes)
         return "it exports neither cblas_sgemm nor cblas_dgemm";
     describe_library(handle, library);
+    void (*set_openblas_threads)(int) = dlsym(handle, "openblas_set_num_threads");
+    const char *(*openblas_core)(void) = dlsym(handle, "openblas_get_corename");
+    if (set_openblas_threads) /* from the environment it takes no more than there are CPUs */
+        set_openblas_threads(library->threads);
+    if (openblas_core)
+        check_openblas_core(openblas_core(), library);
     if (strstr(library->version, "USE64BITINT"))
         return "it takes 64-bit sizes; use a build with 32-bit ones (LP64)";
     if (!(library->state = malloc(sizeof found)))
@@ -94,11 +113,11 @@ static const char *describe(const mmb_call *call) {
     return call->problem.dtype == MMB_F64 ? "cblas_dgemm" : "cblas_sgemm";
 }
 
-#define BLAS_BACKEND(opener)                                                                 \
-    {                                                                                        \
-        .device = MMB_CPU, .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32),                  \
-        .features = MMB_ALL_FEATURES, .traits = MMB_THREADED | MMB_VENDOR, .open = (opener), \
-        .refuse = refuse, .multiply = multiply, .describe = describe                         \
+#define BLAS_BACKEND(opener)                                                                    \
+    {                                                                                           \
+        .device = MMB_CPU, .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32),                     \
+        .features = MMB_ALL_FEATURES, .traits = MMB_VENDOR, .open = (opener), .refuse = refuse, \
+        .multiply = multiply, .describe = describe                                              \
     }
 
 const mmb_backend blas_backend = BLAS_BACKEND(open_blas);

@@ -19,12 +19,13 @@ const mmb_backend naive_backend = {
     .device = MMB_CPU,
     .dtypes = MMB_TYPE(MMB_I32) - 1,
     .features = MMB_ALL_FEATURES,
+    .traits = MMB_SERIAL,
     .multiply = multiply,
 };
 
 const mmb_backend openmp_naive_backend = {
     .device = MMB_CPU,
     .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32),
-    .traits = MMB_THREADED,
+
     .multiply = multiply_in_parallel,
 };

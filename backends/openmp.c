@@ -70,7 +70,7 @@ const mmb_backend openmp_backend = {
     .device = MMB_CPU,
     .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32),
     .features = MMB_ALL_FEATURES,
-    .traits = MMB_THREADED,
+
     .open = open_openmp,
     .workspace = workspace,
     .prepare = prepare,

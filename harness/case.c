@@ -76,7 +76,11 @@ bool case_overflows(const bench_case *item) {
     double sum = scale * scale * fmin(likely + (peak > 1 ? peak * peak : 0), k * peak * peak);
     double largest = dtypes[item->out_dtype].largest;
     double largest_sum = dtypes[item->dtype].sum_bits == FLT_MANT_DIG ? FLT_MAX : largest;
-    return fmax(sum, fmax(fabs(item->alpha), fabs(item->beta))) > largest_sum ||
+    /* A kernel may apply alpha to an operand. */
+    double scaled =
+        fabs(item->alpha) *
+        (item->fill == FILL_WIDE ? mmb_pow2(dtypes[item->dtype].wide_exponent) : fmax(1, peak));
+    return fmax(sum, fmax(scaled, fabs(item->beta))) > largest_sum ||
            fabs(item->alpha) * sum + fabs(item->beta) * scale * peak > largest;
 }
 

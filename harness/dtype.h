@@ -16,6 +16,7 @@ typedef struct {
     double largest;
     double tiniest;    /* the smallest subnormal */
     int wide_exponent; /* how far the `wide` fill scales */
+    int spike; /* for the exact check, where the precision check cannot see sums kept in 16 bits */
 } dtype_info;
 
 extern const dtype_info dtypes[DTYPE_COUNT];

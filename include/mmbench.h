@@ -52,7 +52,7 @@ typedef struct {
     void *workspace;
     size_t workspace_bytes;
     void *stream; /* GPU: the cudaStream_t to launch on */
-    int threads;  /* CPU: how many threads to use */
+    int threads;  /* CPU: how many threads to use; also OpenMP's default */
     void *state;  /* the backend's own, from `open` or `prepare` */
     /* `prepare` may offer several ways to multiply. The harness times each `variant`, from 0, and
      * then checks and reports the fastest. */
@@ -79,7 +79,7 @@ enum {
 };
 
 enum {
-    MMB_THREADED = 1, /* uses `threads`, so --threads sweeps it */
+    MMB_SERIAL = 1,   /* a CPU backend that has one thread, so --threads does not sweep it */
     MMB_VENDOR = 2,   /* a library that others are compared with by default */
     MMB_EMULATED = 4, /* f32 from narrower products: 20 bits are required, not 22 */
 };

@@ -142,3 +142,12 @@ def test_any_cblas_library_is_named_after_its_file(tmp_path):
 )
 def test_sizes_that_break_other_tools(backend, shapes):
     sweep("--runs 1 --timeout 300 --backend", backend, "--shapes", shapes).assert_all_ok()
+
+
+def test_an_openblas_on_old_kernels_is_warned_of(cpu_flags):
+    if "avx2" not in cpu_flags:
+        pytest.skip("the CPU is as old as those kernels")
+    run = sweep("--backend openblas --shapes 8 --runs 1", env={"OPENBLAS_CORETYPE": "Prescott"})
+    assert "Prescott kernels" in run.err
+    assert "set OPENBLAS_CORETYPE=" in run.err
+    assert "Prescott" in run.json["openblas:f32"]["mmbench"]["library"]

@@ -146,3 +146,12 @@ def test_a_full_device_is_an_error(arguments):
         )
     assert done.returncode == 2
     assert b"cannot write to stdout" in done.stderr
+
+
+def test_a_sweep_that_runs_nothing_spares_the_old_file(tmp_path):
+    (tmp_path / "old.json").write_text("precious")
+    assert (
+        mmbench("--backend openblas --dtype bf16 --shapes 8 --json", tmp_path / "old.json").status
+        == 2
+    )
+    assert (tmp_path / "old.json").read_text() == "precious"

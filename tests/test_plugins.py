@@ -103,3 +103,25 @@ def test_profile_is_one_process_and_one_call(tmp_path):
     assert process.returncode == 0
     assert [line for line in err.splitlines() if "call" in line] == [f"call in {process.pid}"] * 2
     assert out.count("unchecked") == 4
+
+
+def test_a_plugin_can_run_alone(tmp_path):
+    plugin = ["--plugin", EXAMPLE["cpu"]]
+    assert list(sweep("--shapes 5 --runs 1 --backend cpu_plugin", plugin).json) == [
+        "cpu_plugin:f32"
+    ]
+    assert list(sweep("--shapes 5 --runs 1 --futhark-program p", plugin).json) == ["p"]
+
+
+def test_openmp_in_a_plugin_follows_threads_even_after_a_crash(tmp_path):
+    body = 'printf("%ld on %d\\n", m, omp_get_max_threads()); if (m == 9) abort(); return NULL;'
+    env = {"CFLAGS": "-include stdio.h -include stdlib.h -include omp.h"}
+    source = variant(tmp_path, "return NULL;", body)
+    run = mmbench("--shapes 8,9,10 --threads 3 --runs 1 --backend mine --plugin", source, env=env)
+    assert set(run.err.splitlines()) == {"8 on 3", "9 on 3", "10 on 3"}
+
+
+def test_a_crash_in_release_fails_the_row(tmp_path):
+    ending = "static void end(mmb_call *call) { __builtin_trap(); } MMB_PLUGIN(.release = end, "
+    run = sweep("--shapes 5 --runs 1 --plugin", variant(tmp_path, "MMB_PLUGIN(", ending))
+    assert run.only("mine")["status"] == "crashed"

@@ -45,6 +45,12 @@ FAULTS = {
         "writes_a": r"A\[0,5\] is 77, expected \S+: it writes into its input A",
         "writes_b": r"B\[0,5\] is 77, expected \S+: it writes into its input B",
     },
+    "--shapes 4x1100x4": {"writes_next_row": "at element 1100 past the end of C"},
+    "--shapes 4x4x4": {"needs_nan": "is 96, expected .*right before the timing"},
+    "--shapes 1x3x64": {"goes_stale": ELEMENT + "it goes stale"},
+    "--shapes 5x4x3 --check reference": {"goes_stale": "right before the timing"},
+    "--shapes 8x8x16 --dtype tf32": {"sums_f16": ELEMENT + "low precision"},
+    "--shapes 8x8x256 --dtype e4m3": {"sums_f16": ELEMENT + "low precision"},
     "--shapes 5x3x7 --layout col": {"one_element": r"C\[0,1\] .*row 0, column 1$"},
     "--shapes 8x8x11528 --dtype bf16": {
         "dropped_tail": ELEMENT + "the last 8 terms of the sum are dropped",
@@ -206,3 +212,15 @@ def test_dump_holds_the_failing_product(device, faulty, tmp_path):
     assert (arrays["A"].shape, arrays["B"].shape) == ((2, 5, 30), (2, 30, 4))
     assert (arrays["expected"] == 2 * arrays["A"] @ arrays["B"] + 3 * arrays["C-before"]).all()
     assert np.argwhere(arrays["C"] != arrays["expected"]).tolist() == [[1, 4, 3]]
+
+
+def test_a_stray_write_during_the_timing_is_blamed_on_its_author(faulty):
+    run = sweep(
+        "--shapes 16 --runs 12 --backend openblas", faulty("cpu", "writes_a_once", "reversed")
+    )
+    assert [record["status"] for record in run.records()] == ["ok", "wrong", "ok"]
+    assert "it writes into its input A" in run.only("writes_a_once")["reason"]
+
+
+def test_an_alpha_that_underflows_fails_no_right_kernel():
+    sweep("--backend openmp,openblas --alpha 1e-44 --shapes 16x16x1100 --runs 1").assert_all_ok()

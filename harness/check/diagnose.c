@@ -118,7 +118,7 @@ static bool passes_simpler(const trial *t, const bench_case *simpler, uint64_t d
 }
 
 /* Takes the case's options away one by one, and blames the one without which it is right. */
-static const char *blame_option(const trial *t, uint64_t draw) {
+static const char *simplify(const trial *t, uint64_t draw) {
     static const char *const faults[] = {
         "it ignores or mishandles the leading dimensions: right without padding",
         "it mishandles batches: right with a batch of 1",
@@ -142,6 +142,18 @@ static const char *blame_option(const trial *t, uint64_t draw) {
             return faults[step];
     }
     return NULL;
+}
+
+/* A backend may keep its set-up in statics, so only one case is prepared at a time. */
+static const char *blame_option(trial *t, uint64_t draw) {
+    const trial before = *t;
+    close_trial(t);
+    const char *fault = simplify(&before, draw);
+    verdict refusal;
+    if (!open_trial(t, before.backend, before.data, &refusal))
+        device_fault("it refused a case that it had taken: %s", refusal.reason);
+    t->call.variant = before.call.variant;
+    return fault;
 }
 
 static double term(const clue *one, int64_t k) {

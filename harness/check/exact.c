@@ -28,7 +28,7 @@ void fill_integers(operands *data, uint64_t draw, bool tiny) {
     for (int which = OPERAND_A; which <= OPERAND_B; which++) {
         pattern contents = new_pattern(data, which, kind, draw);
         contents.limit = tiny ? 1 : limit;
-        contents.spikes = !tiny && mmb_size(item->dtype) == 2 && item->k > 2;
+        contents.spike = tiny || item->k < 3 ? 0 : dtypes[item->dtype].spike;
         fill_operand(data, which, contents);
     }
     pattern old_c = new_pattern(data, OPERAND_C, PATTERN_INTEGERS, draw);

@@ -4,10 +4,7 @@
 
 #include <inttypes.h>
 
-enum { GUARD_BYTES = 4096, ALIGNMENT = 256, MOST_SETS = 512 };
-
-/* A profile has no guard bands, so that a memory checker sees every stray access. */
-static size_t guard_bytes(const operands *data) { return data->settings.profile ? 0 : GUARD_BYTES; }
+enum { PAGE = 4096, WIDEST_GUARD = 1 << 20, ALIGNMENT = 256, MOST_SETS = 512 };
 
 /* An operand as it is stored: lines of `width` elements and then the padding. */
 typedef struct {
@@ -35,6 +32,14 @@ static double matrix_bytes(const bench_case *item, int which) {
            mmb_size(s.dtype);
 }
 
+/* Wide enough to catch a whole extra line. A profile has none, so that a memory checker sees every
+ * stray access. */
+static size_t guard_bytes(const bench_case *item, const run_settings *settings, int which) {
+    storage s = storage_of(item, which);
+    int64_t line_bytes = (s.width + item->pad) * mmb_size(s.dtype);
+    return settings->profile ? 0 : (size_t)min64(WIDEST_GUARD, ceil_div(line_bytes, PAGE) * PAGE);
+}
+
 operands operands_within(const operands *data, const bench_case *smaller) {
     operands within = *data;
     within.item = *smaller;
@@ -42,7 +47,7 @@ operands operands_within(const operands *data, const bench_case *smaller) {
         storage s = storage_of(smaller, which);
         int64_t leading = s.width + smaller->pad;
         within.of[which].view = (matrix){
-            .data = data->of[which].buffer + guard_bytes(data),
+            .data = data->of[which].buffer + data->of[which].guard_bytes,
             .dtype = s.dtype,
             .batches = smaller->batch,
             .rows = s.rows,
@@ -81,7 +86,8 @@ bool open_operands(operands *data, const device_methods *on, const device_info *
     bool fits = needed <= room;
     for (int which = 0; fits && which < OPERAND_COUNT; which++) {
         operand *one = &data->of[which];
-        one->set_bytes = (size_t)matrix_bytes(item, which) + 2 * guard_bytes(data);
+        one->guard_bytes = guard_bytes(item, settings, which);
+        one->set_bytes = (size_t)matrix_bytes(item, which) + 2 * one->guard_bytes;
         if (data->sets > 1)
             one->set_bytes = (size_t)ceil_div((int64_t)one->set_bytes, ALIGNMENT) * ALIGNMENT;
         fits = (one->buffer = on->map_operand(which, one->set_bytes * (size_t)data->sets));
@@ -151,6 +157,7 @@ void run_pass(const operands *data, pass p) {
     p.length = p.down ? p.target.rows : p.target.cols;
     if (!p.lines || !p.length)
         return;
+    p.alone = data->between_samples;
     p.parts = data->device->parts(p.lines, p.length);
     data->device->run_pass(&p);
 }
@@ -176,7 +183,7 @@ static void fill_matrix(const operands *data, matrix target, pattern contents) {
 /* Its two rows are the band before the matrix and the band after it. */
 static matrix guard_bands(const operands *data, int which) {
     const matrix *m = &data->of[which].view;
-    int64_t length = (int64_t)guard_bytes(data) / mmb_size(m->dtype);
+    int64_t length = (int64_t)data->of[which].guard_bytes / mmb_size(m->dtype);
     return (matrix){
         data->of[which].buffer, m->dtype, 1, 2, length, 0, length + m->batches * m->batch_step, 1};
 }
@@ -202,7 +209,7 @@ void fill_operand(operands *data, int which, pattern contents) {
     fill_matrix(data, padding(data, which), canary_pattern(one->view.dtype, which));
 }
 
-void fill_timed_operand(operands *data, int which) {
+static pattern timed_pattern(const operands *data, int which) {
     static const pattern_kind kinds[FILL_COUNT] = {
         [FILL_UNIFORM] = PATTERN_UNIFORM,   [FILL_NORMAL] = PATTERN_NORMAL,
         [FILL_POSITIVE] = PATTERN_POSITIVE, [FILL_WIDE] = PATTERN_WIDE,
@@ -214,7 +221,16 @@ void fill_timed_operand(operands *data, int which) {
     contents.whole = is_integer_type(item->dtype);
     contents.limit = which == OPERAND_C ? 0 : dtypes[item->dtype].wide_exponent;
     bool unread = which == OPERAND_C && case_problem(item).beta == 0;
-    fill_operand(data, which, unread ? poison_pattern(data) : contents);
+    return unread ? poison_pattern(data) : contents;
+}
+
+void fill_timed_operand(operands *data, int which) {
+    fill_operand(data, which, timed_pattern(data, which));
+}
+
+void expect_timed_data(operands *data) {
+    for (int which = 0; which < OPERAND_COUNT; which++)
+        data->of[which].holds = timed_pattern(data, which);
 }
 
 void fill_timed_data(operands *data) {

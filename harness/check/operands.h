@@ -9,7 +9,7 @@
 
 typedef struct {
     char *buffer; /* each set is a guard band, the matrix, and a guard band */
-    size_t set_bytes;
+    size_t set_bytes, guard_bytes;
     matrix view;   /* of the first set, in the user's terms; B is seen as N x K */
     pattern holds; /* C: before the call */
 } operand;
@@ -22,6 +22,7 @@ typedef struct {
     /* Timed calls rotate through copies of the operands, so that none finds them in cache. */
     int64_t sets;
     bool cold, outgrows_cache;
+    bool between_samples; /* the harness must not leave threads of its own spinning */
     findings *found;
     uint64_t *sums; /* for the exact check: K and then max(M, N) words for each batch */
 } operands;
@@ -43,6 +44,8 @@ pattern poison_pattern(const operands *data);
 void fill_operand(operands *data, int which, pattern contents);
 void fill_timed_operand(operands *data, int which);
 void fill_timed_data(operands *data);
+/* For operands that another worker has filled. */
+void expect_timed_data(operands *data);
 /* Copies the first set over the others. */
 void spread_operand(operands *data, int which);
 

@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
     pass_kind kind;
     matrix target;
-    bool down; /* lines are columns, not rows */
+    bool down;  /* lines are columns, not rows */
+    bool alone; /* on one CPU thread */
     int64_t lines, length, parts;
     pattern data, other;
     findings *found;

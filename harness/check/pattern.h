@@ -29,11 +29,11 @@ typedef struct {
     uint64_t key;
     uint64_t shared_key; /* the same for A and B */
     int64_t batches, rows, cols;
-    bool second;   /* this is B */
-    bool whole;    /* timed data: stretch to the range of i8 and round */
-    bool spikes;   /* the first product is +-2^14, and the last its negative */
-    int limit;     /* the largest integer, the widest exponent, or the bits of a mantissa */
-    int round;     /* one-hot: selects the positions */
+    bool second; /* this is B */
+    bool whole;  /* timed data: stretch to the range of i8 and round */
+    int spike; /* if not 0, the first product is +- its square, and the last the negative of that */
+    int limit; /* the largest integer, the widest exponent, or the bits of a mantissa */
+    int round; /* one-hot: selects the positions */
     double amount; /* the constant, or the weight of a mantissa's last bit */
 } pattern;
 
@@ -99,16 +99,16 @@ MMB_INLINE double timed_value(const pattern *p, uint64_t index, int64_t col) {
 }
 
 MMB_INLINE double integer_value(const pattern *p, int64_t batch, int64_t row, int64_t col) {
-    enum { SPIKE = 128, MOST_SINGLES = 128 };
+    enum { MOST_SINGLES = 128 };
     int64_t source = col, limit = p->limit, scale = 1;
     bool opposite = false;
-    if (p->spikes && (col == 0 || col == p->cols - 1)) {
+    if (p->spike && (col == 0 || col == p->cols - 1)) {
         source = 0;
         limit = 1;
-        scale = SPIKE;
+        scale = p->spike;
         opposite = col != 0;
     } else if (p->kind == PATTERN_CANCELLING) {
-        int64_t edge = p->spikes, count = p->cols - 2 * edge;
+        int64_t edge = p->spike != 0, count = p->cols - 2 * edge;
         int64_t place = permuted(p->shared_key, col - edge, count);
         int64_t singles = count <= MOST_SINGLES ? count : MOST_SINGLES - count % 2;
         if (place < singles)

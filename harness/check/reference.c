@@ -28,7 +28,10 @@ static tolerance tolerance_of(const trial *t) {
     if (!is_integer_type(item->dtype)) {
         allowed.relative = (double)(item->k + 4) * mmb_pow2(1 - dtypes[item->dtype].sum_bits);
         allowed.ulp = mmb_pow2(1 - output->precision);
-        allowed.absolute = output->tiniest;
+        /* A kernel may apply alpha to each term, and each may then underflow. */
+        allowed.absolute =
+            output->tiniest +
+            (double)item->k * dtypes[item->dtype == MMB_F64 ? MMB_F64 : MMB_F32].tiniest;
     }
     if (item->dtype == MMB_TF32)
         allowed.relative += 0x1p-9;

@@ -56,6 +56,10 @@ extern const device_methods host_device, gpu_device;
  * inherits them. */
 extern int operand_files[OPERAND_COUNT];
 
+/* Many kernels end the process on any CUDA error, and waiting is one while they are recorded. This
+ * lets the supervisor tell that from a crash. */
+void announce_recording(bool recording);
+
 /* Ends the worker after an error that the process cannot recover from. */
 _Noreturn void device_fault(const char *format, ...) PRINTF_LIKE(1);
 

@@ -29,7 +29,8 @@ MMB_INLINE bool run_if(pass p, pass_kind kind, pattern_kind data, int64_t first,
         return false;
     p.kind = kind;
     p.data.kind = data;
-    p.data.whole = p.data.spikes = false;
+    p.data.whole = false;
+    p.data.spike = 0;
     if (p.down) {
         p.down = true;
         run_spans(&p, first, end);
@@ -49,7 +50,7 @@ MMB_INLINE bool run_each_pattern(pass p, pass_kind kind, int64_t first, int64_t 
 }
 
 MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
-    if (p.target.dtype != dtype || p.data.whole || p.data.spikes)
+    if (p.target.dtype != dtype || p.data.whole || p.data.spike)
         return false;
     p.target.dtype = dtype;
     return run_each_pattern(p, PASS_FILL, first, end) ||
@@ -72,7 +73,8 @@ run_share(const pass *p, int64_t first, int64_t end) {
 void run_host_pass(const pass *p) {
     int64_t spans = p->lines * p->parts;
     /* All CPUs or one: libgomp starts its threads anew whenever a team's size changes. */
-    int threads = p->lines * p->length > INT64_C(2) * ELEMENTS_FOR_A_THREAD ? usable_cpus() : 1;
+    int threads =
+        !p->alone && p->lines * p->length > INT64_C(2) * ELEMENTS_FOR_A_THREAD ? usable_cpus() : 1;
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int share = 0; share < threads; share++)
         run_share(p, spans * share / threads, spans * (share + 1) / threads);

@@ -88,17 +88,28 @@ static void add_backend(roster *backends, const char *item) {
     free(name);
 }
 
+/* Those with the name `only`, or all. Returns whether there was one. */
+static bool add_plugins(roster *backends, const text_list *plugins, const char *only) {
+    bool found = false;
+    for (size_t i = 0; i < plugins->count; i++) {
+        const char *path = plugins->items[i];
+        char *name = take_name(&path);
+        name = name ? name : file_stem(path);
+        if (!only || (strcmp(name, only) == 0 && !find_builtin(only))) {
+            add_choice(backends, name, NULL, path, WANTED_BY_NAME);
+            found = true;
+        }
+        free(name);
+    }
+    return found;
+}
+
 roster plan_roster(const options *given) {
     roster backends = {0};
     for (size_t i = 0; i < given->backends.count; i++)
-        add_backend(&backends, given->backends.items[i]);
-    for (size_t i = 0; i < given->plugins.count; i++) {
-        const char *path = given->plugins.items[i];
-        char *name = take_name(&path);
-        name = name ? name : file_stem(path);
-        add_choice(&backends, name, NULL, path, WANTED_BY_NAME);
-        free(name);
-    }
+        if (!add_plugins(&backends, &given->plugins, given->backends.items[i]))
+            add_backend(&backends, given->backends.items[i]);
+    add_plugins(&backends, &given->plugins, NULL);
     if (!backends.count)
         add_group(&backends, GROUP_DEFAULT, WANTED_BY_DEFAULT);
     return backends;

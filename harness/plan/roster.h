@@ -21,7 +21,7 @@ typedef struct {
     char *compiled; /* the shared object made from a plugin's source */
     mmb_device device;
     unsigned dtypes, traits;
-    char version[256];
+    char version[256], warning[256];
     char unavailable[512];
     bool never_record; /* it ended its process when a graph was being recorded */
 } backend_choice;

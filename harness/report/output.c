@@ -53,6 +53,7 @@ void open_output(output *file, const char *name) {
     mode_t mask = umask(0);
     umask(mask);
     file->mode = exists ? old.st_mode & 0777 : 0666 & ~mask;
+    file->existed = exists && old.st_size;
     file->path = follow_links(name);
     fclose(begin_writing(file));
     unlink(file->draft);

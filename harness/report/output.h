@@ -12,7 +12,7 @@ typedef struct {
     char *draft; /* beside it, until it is complete */
     mode_t mode;
     FILE *stream; /* stdout, a pipe or a device: written once */
-    bool is_stdout;
+    bool is_stdout, existed;
 } output;
 
 /* Ends the program unless `name` can be written. An existing file is left as it is. */

@@ -33,6 +33,13 @@ typedef struct {
     for (runner *r = (c)->runners; r < (c)->runners + (c)->count && !interrupted(); r++) \
         if (r->stage == RACING)
 
+static size_t racing(const contest *c) {
+    size_t count = 0;
+    for (size_t i = 0; i < c->count; i++)
+        count += c->runners[i].stage == RACING;
+    return count;
+}
+
 static void name_dump(const contest *c, const record *r, request *asked) {
     SET_TEXT(asked->path, "%s/", c->dump_folder);
     char *name = asked->path + strlen(asked->path);
@@ -42,42 +49,39 @@ static void name_dump(const contest *c, const record *r, request *asked) {
         *name = '_';
 }
 
-static void settle_failure(contest *c, runner *r, const request *asked, const reply *answer) {
-    backend_choice *backend = r->who->backend;
+static void settle_failure(contest *c, runner *r, const reply *answer) {
     c->holds_timed_data = false;
-    r->stage = FINISHED;
-    /* Many kernels end the process on any CUDA error, and waiting is one while recording. */
-    if (asked->step == STEP_INSPECT && asked->may_record &&
-        answer->verdict.status == STATUS_CRASHED) {
-        note("%s cannot be recorded in a CUDA graph, so it is timed with events", backend->name);
-        backend->never_record = true;
-        r->stage = WAITING;
-        return;
-    }
+    r->stage = answer->recording ? WAITING : FINISHED;
+    r->who->backend->never_record |= answer->recording;
     r->result->verdict = answer->verdict;
+}
+
+static void recall_stranded(contest *c) {
+    EACH_RACING(c)
+    if (!is_running(r->who->link))
+        r->stage = WAITING;
 }
 
 /* Returns whether the runner is still in the race. */
 static bool ask(contest *c, runner *r, request *asked, double allowance, reply *answer) {
     const run_settings *settings = &c->field->settings;
-    bool checks = asked->step == STEP_ADMIT || asked->step == STEP_RECHECK;
+    bool checks = asked->step == STEP_ADMIT || asked->step == STEP_FINISH;
     asked->slot = r->who->slot;
     asked->settings = *settings;
     asked->item = r->result->item;
     asked->may_record = !r->who->backend->never_record;
-    asked->reload = !checks && !c->holds_timed_data;
-    if (checks && c->dump_folder)
+    asked->reload = asked->step != STEP_ADMIT && !c->holds_timed_data && !settings->profile;
+    asked->audit = !checks && racing(c) > 1 && settings->check != CHECK_NONE;
+    if (c->dump_folder)
         name_dump(c, r->result, asked);
     *answer = ask_worker(r->who->link, asked,
                          fmax(settings->timeout - r->spent, settings->timeout / 4) + allowance);
-    c->holds_timed_data = !checks;
+    c->holds_timed_data = !checks || (asked->step == STEP_FINISH && settings->check == CHECK_NONE);
     if (asked->step != STEP_TURN)
         r->spent += answer->seconds;
     if (!has_time(answer->verdict.status))
-        settle_failure(c, r, asked, answer);
-    for (runner *other = c->runners; other < c->runners + c->count; other++)
-        if (other->stage == RACING && !is_running(other->who->link))
-            other->stage = WAITING;
+        settle_failure(c, r, answer);
+    recall_stranded(c);
     return r->stage == RACING;
 }
 
@@ -89,6 +93,7 @@ static void admit(contest *c, runner *r) {
     result->verdict = (verdict){0};
     if (!revive(c->field, r->who, &result->verdict)) {
         r->stage = FINISHED;
+        recall_stranded(c);
     } else if (ask(c, r, &(request){.step = STEP_ADMIT}, 0, &answer)) {
         result->verdict = answer.verdict;
         result->error = answer.error;
@@ -97,13 +102,6 @@ static void admit(contest *c, runner *r) {
         SET_TEXT(result->kernel, "%s", answer.kernel);
         r->call_seconds = answer.call_seconds;
     }
-}
-
-static size_t racing(const contest *c) {
-    size_t count = 0;
-    for (size_t i = 0; i < c->count; i++)
-        count += c->runners[i].stage == RACING;
-    return count;
 }
 
 /* A ratio is fair only between like timers, so one backend that needs events gives them to all. */
@@ -191,10 +189,8 @@ static bool run_heat(contest *c) {
         sample_in_turns(c, &pace);
     }
     reply answer;
-    EACH_RACING(c) {
-        if (settings->check == CHECK_FULL)
-            ask(c, r, &(request){.step = STEP_RECHECK}, 0, &answer);
-    }
+    EACH_RACING(c)
+    ask(c, r, &(request){.step = STEP_FINISH}, 0, &answer);
     bool again = false;
     for (runner *r = c->runners; r < c->runners + c->count; r++) {
         if (r->stage == RACING && !interrupted())

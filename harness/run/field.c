@@ -57,8 +57,12 @@ static int next_gpu_slot(const field *f) {
     return slot;
 }
 
+static bool is_threaded(const backend_choice *backend) {
+    return backend->device == MMB_CPU && !(backend->traits & MMB_SERIAL);
+}
+
 static void keep_entrant(field *f, entrant who) {
-    if (!(who.backend->traits & MMB_THREADED) || who.backend->device == MMB_GPU)
+    if (!is_threaded(who.backend))
         who.threads = 0;
     f->entrants = grow(f->entrants, f->count, sizeof *f->entrants);
     f->entrants[f->count++] = who;
@@ -81,8 +85,7 @@ static bool enter(field *f, backend_choice *backend, int threads) {
         backend->device = answer.device;
         return enter(f, backend, threads);
     }
-    if (*answer.warning && !backend->dtypes)
-        note("warning: %s: %s", backend->name, answer.warning);
+    SET_TEXT(backend->warning, "%s", answer.warning);
     backend->dtypes = answer.dtypes;
     backend->traits = answer.traits;
     SET_TEXT(backend->version, "%s", answer.version);
@@ -108,7 +111,7 @@ static bool build(field *f, backend_choice *backend) {
 static void assume_available(field *f, backend_choice *backend, const number_list *threads) {
     const mmb_backend *methods = backend->builtin->methods;
     backend->traits = methods ? methods->traits : 0;
-    for (size_t i = 0; i < (backend->traits & MMB_THREADED ? threads->count : 1); i++)
+    for (size_t i = 0; i < (is_threaded(backend) ? threads->count : 1); i++)
         keep_entrant(f, (entrant){.backend = backend, .threads = (int)threads->items[i]});
 }
 
@@ -130,7 +133,7 @@ void open_field(field *f, roster *backends, const options *given) {
             if (!enter(f, backend, (int)given->threads.items[t]) ||
                 !f->entrants[f->count - 1].threads)
                 break;
-        if (!backend->builtin && !given->backends.count)
+        if (!backend->builtin && !given->backends.count && !given->futhark_program)
             add_vendor(backends, backend->device);
     }
 }

@@ -10,20 +10,28 @@ enum { PROBE_STEP = 256 };
 static const double SLOWEST_FLOPS = 1e8;
 
 static int calls_needed(const operands *data) {
-    int calls = 1 + (data->settings.runs ? 0 : FEWEST_SAMPLES) + (data->device->record ? 2 : 0);
+    int calls = 2 + (data->settings.runs ? 0 : FEWEST_SAMPLES) + (data->device->record ? 2 : 0);
     if (data->settings.check == CHECK_FULL)
         calls += 2 * exact_calls(&data->item) + precision_calls(&data->item);
     return calls;
 }
 
-bool fits_timeout(const operands *data, double call_seconds, double other_seconds,
-                  verdict *result) {
+static bool fits(const operands *data, double call_seconds, double other_seconds, verdict *result) {
     const double margin = 1.2;
     double total = calls_needed(data) * call_seconds + other_seconds;
     return margin * total <= data->settings.timeout ||
            reject(result, STATUS_SKIPPED,
                   "predicted to take %s, at %s a call; raise --timeout above %.0f to run it",
                   as_seconds(total).text, as_seconds(call_seconds).text, ceil(margin * total));
+}
+
+bool fits_timeout(const trial *t, double other_seconds, verdict *result) {
+    enum { CALLS_FOR_A_VARIANT = 5 };
+    bool has_to_choose = t->call.variants > 1 && t->calls_made < t->call.variants + 2;
+    return fits(t->data, t->fastest_call,
+                other_seconds +
+                    has_to_choose * t->call.variants * CALLS_FOR_A_VARIANT * t->fastest_call,
+                result);
 }
 
 /* NaN if the backend does not take the probe. */
@@ -71,7 +79,7 @@ bool fits_by_probing(const open_backend *backend, operands *data, verdict *resul
         bool conclusive = seconds > telling && seconds > 1.5 * before;
         double call_seconds = seconds * case_flops(whole) / case_flops(&probe);
         verdict forecast = {0};
-        if (!isnan(seconds) && fits_timeout(data, call_seconds, 0, &forecast) &&
+        if (!isnan(seconds) && fits(data, call_seconds, 0, &forecast) &&
             (conclusive || calls_needed(data) * call_seconds < timeout / 8))
             return true;
         if (conclusive) {

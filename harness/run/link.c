@@ -3,6 +3,7 @@
 #include "harness/process.h"
 #include "harness/run/worker.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -133,6 +134,7 @@ static reply await_reply(worker_link *link, double deadline_seconds, double time
 
 reply ask_worker(worker_link *link, const request *asked, double deadline_seconds) {
     reply answer;
+    assert(is_running(link)); /* kill(-0) would hit our own process group */
     if (link->within) {
         run_step(link->within, asked, &answer);
         return answer;
@@ -143,13 +145,21 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
         awake = link;
     }
     send(link->socket, asked, sizeof *asked, MSG_NOSIGNAL);
-    answer = await_reply(link, deadline_seconds, asked->settings.timeout);
-    while (answer.provisional) {
-        verdict so_far = answer.verdict;
-        answer =
-            await_reply(link, answer.seconds + asked->settings.timeout, asked->settings.timeout);
-        if (answer.verdict.status != STATUS_WRONG)
-            answer.verdict = so_far;
+    verdict so_far = {0};
+    bool recording = false;
+    for (;;) {
+        answer = await_reply(link, deadline_seconds, asked->settings.timeout);
+        if (answer.recording_news) {
+            recording = answer.recording;
+        } else if (answer.provisional) {
+            so_far = answer.verdict;
+            deadline_seconds = answer.seconds + asked->settings.timeout;
+        } else {
+            break;
+        }
     }
+    answer.recording = recording;
+    if (so_far.status == STATUS_WRONG && answer.verdict.status != STATUS_WRONG)
+        answer.verdict = so_far;
     return answer;
 }

@@ -16,7 +16,7 @@ typedef enum {
     STEP_INSPECT, /* finds the timer that it needs */
     STEP_ARM,     /* sizes its samples */
     STEP_TURN,    /* takes samples */
-    STEP_RECHECK, /* checks it again, on new data */
+    STEP_FINISH,  /* checks it again, and releases it */
     STEP_RELEASE, /* ends the case for every slot */
 } step;
 
@@ -35,15 +35,18 @@ typedef struct {
     timer_kind timer;
     double sample_seconds, lead_in_seconds, turn_seconds;
     int most_samples;
+    bool audit; /* the next turn is another backend's, so a stray write must be found now */
 
     char path[PATH_MAX]; /* open: the library or plugin; checks: the prefix for --dump, or empty */
 } request;
 
 typedef struct {
     verdict verdict;
-    bool provisional; /* the result is wrong, and another reply will say more */
+    bool provisional;    /* the result is wrong, and another reply will say more */
+    bool recording_news; /* only `recording` is set, and another reply follows */
+    bool recording;      /* the backend is being recorded for the first time */
     bool worker_ends;
-    double seconds; /* that the step took; for a turn, its samples alone */
+    double seconds; /* that the step took; for a turn, without the lead-in */
 
     device_info info;
     mmb_device device;

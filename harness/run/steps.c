@@ -50,8 +50,8 @@ static void open_slot(backend_slot *place, const request *asked, reply *answer) 
     answer->traits = methods->traits;
     if (methods->device != asked->device)
         return; /* the supervisor will ask the right worker */
-    int threads = methods->traits & MMB_THREADED ? asked->threads : 1;
-    omp_set_num_threads(asked->threads);
+    int threads = methods->traits & MMB_SERIAL ? 1 : asked->threads;
+    omp_set_num_threads(threads);
     mmb_library library = {
         .argument = asked->path,
         .threads = threads,
@@ -81,49 +81,86 @@ static bool call_on_timed_data(trial *t, verdict *result) {
 
 /* Makes the first call, and skips the case if the rest will not fit in the timeout. */
 static bool first_call(trial *t, double started, reply *answer) {
-    enum { CHECKS_IN_FILLS = 12 }; /* all the checks, measured in fills of the operands */
     operands *data = t->data;
-    double before_fill = monotonic_seconds();
     fill_timed_operand(data, OPERAND_A);
     fill_timed_operand(data, OPERAND_B);
     if (!call_on_timed_data(t, &answer->verdict))
         return false;
     answer->first_call_seconds = t->fastest_call;
-    if (data->settings.profile)
-        return true;
-    double fill = monotonic_seconds() - before_fill - t->fastest_call,
-           timeout = data->settings.timeout;
-    /* The first fill also pays for the page faults. */
-    double other = monotonic_seconds() - started +
-                   (data->settings.check == CHECK_FULL ? CHECKS_IN_FILLS / 4.0 : 1) * fill;
-    if (fits_timeout(data, t->fastest_call, other, &(verdict){0}))
+    double spent = monotonic_seconds() - started;
+    if (data->settings.profile || fits_timeout(t, spent, &(verdict){0}))
         return true;
     /* The first call may have been slow only because it was the first. */
-    if (other + 2 * t->fastest_call < timeout && !call_on_timed_data(t, &answer->verdict))
+    if (spent + 2 * t->fastest_call < data->settings.timeout &&
+        !call_on_timed_data(t, &answer->verdict))
         return false;
-    return fits_timeout(data, t->fastest_call, other, &answer->verdict);
+    return fits_timeout(t, spent, &answer->verdict);
 }
 
-static void check_all(trial *t, reply *answer) {
+static bool check_reference_quietly(const trial *t, accuracy *error, verdict *result) {
+    trial quiet = *t;
+    quiet.witness = NULL;
+    return check_reference(&quiet, error, result);
+}
+
+static void check_all(trial *t, double started, reply *answer) {
+    enum { REST_OF_CHECKS = 12 }; /* in reference checks, each of which reads the operands once */
     verdict *result = &answer->verdict, reference = {0};
     if (t->data->settings.check == CHECK_REFERENCE) {
         check_reference(t, &answer->error, result);
         return;
     }
     /* The other checks say more about a fault, so this one's complaint waits for theirs. */
-    trial quiet = *t;
-    quiet.witness = NULL;
-    bool close_enough = check_reference(&quiet, &answer->error, &reference);
+    double before = monotonic_seconds();
+    bool close_enough = check_reference_quietly(t, &answer->error, &reference);
+    double now = monotonic_seconds();
     if (reference.trespassed) {
         *result = reference;
         testify(t, result);
-    } else if (check_exact(t, result) && check_precision(t, &answer->error.bits, result) &&
-               !close_enough) {
+    } else if ((close_enough &&
+                !fits_timeout(t, now - started + REST_OF_CHECKS * (now - before), result)) ||
+               !check_exact(t, result)) {
+        return;
+    } else if (!check_precision(t, &answer->error.bits, result)) {
+        /* It may have gone stale since the exact check, which can tell. */
+        if (answer->error.bits < 3 && !result->trespassed)
+            check_exact(t, result);
+    } else if (!close_enough) {
         *result = reference;
         fill_timed_data(t->data);
         call_on_timed_data(t, NULL);
         check_reference(t, &answer->error, result);
     }
+}
+
+/* The timed calls differ from the checked ones: they are many, they may be replayed, and they find
+ * a finite C. */
+static void check_after_timing(backend_slot *place, verdict *result) {
+    const double unlike_the_result = 96;
+    trial *t = &place->trial;
+    verdict reference = {0};
+    if (!check_untouched(t->data, result)) {
+        testify(t, result);
+        return;
+    }
+    if (case_problem(&t->data->item).beta == 0) {
+        fill_operand(t->data, OPERAND_C, constant_pattern(unlike_the_result));
+        take_sample(&place->watch);
+    } else {
+        call_on_timed_data(t, NULL);
+    }
+    if (!check_reference_quietly(t, &(accuracy){0}, &reference)) {
+        APPEND(reference.reason, "; it was right before the timing");
+        testify(t, &reference);
+    }
+    if (reference.trespassed || t->data->settings.check != CHECK_FULL || check_exact(t, result))
+        *result = reference;
+}
+
+static void end_trial(backend_slot *place) {
+    stop_stopwatch(&place->watch);
+    if (place->trial.backend)
+        close_trial(&place->trial);
 }
 
 static void admit(workbench *bench, backend_slot *place, const request *asked, reply *answer) {
@@ -151,7 +188,7 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
     if (asked->settings.check == CHECK_NONE)
         result->status = STATUS_UNCHECKED;
     else
-        check_all(t, answer);
+        check_all(t, started, answer);
     answer->call_seconds = t->fastest_call;
 }
 
@@ -159,19 +196,16 @@ static void take_turn(stopwatch *watch, const request *asked, reply *answer) {
     double start = monotonic_seconds();
     while (monotonic_seconds() - start + watch->call_seconds / 8 < asked->lead_in_seconds)
         take_sample(watch);
+    answer->seconds = start - monotonic_seconds(); /* the lead-in does not count */
     start = monotonic_seconds();
     while (answer->count < asked->most_samples &&
            (!answer->count || monotonic_seconds() - start < asked->turn_seconds))
         answer->samples[answer->count++] = take_sample(watch);
-    answer->seconds = monotonic_seconds() - start;
 }
 
 static void release(workbench *bench) {
-    for (backend_slot *place = bench->slots; place < bench->slots + MOST_SLOTS; place++) {
-        stop_stopwatch(&place->watch);
-        if (place->trial.backend)
-            close_trial(&place->trial);
-    }
+    for (backend_slot *place = bench->slots; place < bench->slots + MOST_SLOTS; place++)
+        end_trial(place);
     if (bench->data.device)
         close_operands(&bench->data);
 }
@@ -182,6 +216,8 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
     *answer = (reply){0};
     if (asked->reload)
         load_timed_data(&bench->data);
+    else if (asked->step == STEP_ARM || asked->step == STEP_INSPECT)
+        expect_timed_data(&bench->data);
     switch (asked->step) {
     case STEP_DEVICE: open_device(bench, asked, answer); break;
     case STEP_OPEN: open_slot(place, asked, answer); break;
@@ -193,9 +229,16 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
         answer->calls_per_sample = place->watch.calls;
         answer->call_seconds = place->watch.call_seconds;
         break;
-    case STEP_TURN: take_turn(&place->watch, asked, answer); return;
-    case STEP_RECHECK: check_exact(&place->trial, &answer->verdict); break;
+    case STEP_TURN: take_turn(&place->watch, asked, answer); break;
+    case STEP_FINISH:
+        if (asked->settings.check != CHECK_NONE)
+            check_after_timing(place, &answer->verdict);
+        if (answer->verdict.status == STATUS_OK)
+            end_trial(place);
+        break;
     case STEP_RELEASE: release(bench); break;
     }
-    answer->seconds = monotonic_seconds() - start;
+    if (asked->audit && !check_untouched(&bench->data, &answer->verdict))
+        testify(&place->trial, &answer->verdict);
+    answer->seconds += monotonic_seconds() - start;
 }

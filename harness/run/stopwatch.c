@@ -78,7 +78,12 @@ timer_kind choose_timer(trial *t, bool may_record) {
     stopwatch watch = {.t = t, .timer = TIMER_GRAPH, .calls = 1};
     if (work_escapes(&watch))
         return TIMER_SYNCED;
-    if (!may_record || !record_batch(&watch))
+    if (!may_record)
+        return TIMER_EVENTS;
+    announce_recording(true);
+    bool recorded = record_batch(&watch);
+    announce_recording(false);
+    if (!recorded)
         return TIMER_EVENTS;
     bool whole = replay_is_right(&watch);
     stop_stopwatch(&watch);
@@ -89,7 +94,9 @@ double take_sample(stopwatch *watch) {
     operands *data = watch->t->data;
     work batch = batch_of(watch);
     if (watch->t->call.problem.beta != 0) {
+        data->between_samples = true;
         fill_timed_operand(data, OPERAND_C);
+        data->between_samples = false;
         spread_operand(data, OPERAND_C);
         data->device->finish();
     }

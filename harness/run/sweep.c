@@ -71,6 +71,12 @@ static void make_dump_folder(const char *path) {
     free(inside);
 }
 
+static void print_warnings(const roster *backends) {
+    for (size_t i = 0; i < backends->count; i++)
+        if (*backends->items[i]->warning)
+            note("warning: %s: %s", backends->items[i]->name, backends->items[i]->warning);
+}
+
 static int print_plan(sweep *s) {
     for (size_t c = 0; c < s->cases.count && !ferror(stdout) && !interrupted(); c++) {
         start_records(s, s->cases.items[c]);
@@ -107,9 +113,18 @@ static int exit_status(const sweep *s) {
     return EXIT_USAGE;
 }
 
+/* Reasons for skipping are no substitute for the results that a file holds. */
+static bool is_worth_saving(const sweep *s, const output *json) {
+    bool ran = false;
+    for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
+        ran |= outcome != STATUS_SKIPPED && s->outcomes[outcome];
+    return ran || !json->existed;
+}
+
 static int run_cases(sweep *s, output *json) {
     const options *given = s->given;
     results saved = {.file = json, .one_program = given->futhark_program, .label = given->label};
+    print_warnings(&s->backends);
     table t = open_table(s, json && json->is_stdout ? stderr : stdout);
     progress bar = new_progress(s->cases.count);
     size_t done = 0;
@@ -133,11 +148,11 @@ static int run_cases(sweep *s, output *json) {
                 home->about = describe_run(given, &s->field, s->field.entrants[i].backend);
             add_result(&saved, home, r);
         }
-        if (json)
+        if (json && is_worth_saving(s, json))
             save_now_and_then(&saved);
     }
     print_table_foot(&t);
-    if (json && done)
+    if (json && done && is_worth_saving(s, json))
         save_results(&saved, done == s->cases.count);
     free_results(&saved);
     return exit_status(s);
@@ -179,6 +194,7 @@ int list_backends(const options *given) {
     field f;
     prepare_links(false);
     open_field(&f, &backends, given);
+    print_warnings(&backends);
     print_devices(stdout, &f);
     for (size_t i = 0; i < backends.count && !interrupted(); i++) {
         const backend_choice *backend = backends.items[i];

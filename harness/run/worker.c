@@ -36,6 +36,11 @@ void device_fault(const char *format, ...) {
     _exit(EXIT_CASE_FAILED);
 }
 
+void announce_recording(bool recording) {
+    if (supervisor >= 0)
+        send_reply(&(reply){.recording_news = true, .recording = recording});
+}
+
 /* The verdict then stands even if the diagnosis crashes or runs out of time. */
 static void report_wrong(const trial *t, const verdict *result) {
     send_reply(
@@ -61,6 +66,8 @@ int worker_main(char **descriptors) {
     /* A crash is an ordinary result here, and its core would hold all the operands. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGTTOU, SIG_IGN); /* a background process group may still print */
+
+    setvbuf(stdout, NULL, _IOLBF, 0); /* or a crash would lose what a backend printed */
 
     static workbench bench = {.witness = report_wrong};
     while (recv(supervisor, &asked, sizeof asked, 0) == sizeof asked) {

@@ -47,5 +47,5 @@ static const char *describe(const mmb_call *call) {
 
 static void release(mmb_call *call) { prepared--; }
 
-MMB_PLUGIN(.traits = MMB_THREADED, .open = open_library, .refuse = refuse, .workspace = workspace,
-           .prepare = prepare, .multiply = multiply, .describe = describe, .release = release);
+MMB_PLUGIN(.open = open_library, .refuse = refuse, .workspace = workspace, .prepare = prepare,
+           .multiply = multiply, .describe = describe, .release = release);

@@ -16,7 +16,8 @@
     X(makes_nan) X(reads_c) X(ignores_alpha) X(ignores_beta) X(ignores_trans_a) \
     X(ignores_trans_b) X(ignores_pad) X(inputs_tf32) X(inputs_bf16) X(inputs_f32) X(sums_tf32) \
     X(sums_bf16) X(sums_f16) X(sums_f32) X(writes_past_c) X(writes_before_c) X(writes_padding) \
-    X(writes_a) X(writes_b) X(goes_stale) X(segfault) X(illegal_access) X(hangs) X(exits) \
+    X(writes_a) X(writes_b) X(goes_stale) \
+    X(writes_a_once) X(needs_nan) X(writes_next_row) X(segfault) X(illegal_access) X(hangs) X(exits) \
     X(reports_error) X(other_stream) X(legacy_stream) X(synchronises) X(synchronises_or_exits)
 /* clang-format on */
 
@@ -42,6 +43,8 @@ static const char *find_behaviour(mmb_library *library) {
 /* What happens on the host at the start of each call. Sets how this call multiplies. */
 static const char *begin_call(behaviour *now) {
     *now = own == goes_stale && ++calls <= 10 ? sequential : own;
+    if (own == writes_a_once)
+        *now = ++calls == 12 ? writes_a : sequential;
     if (own == chatty)
         puts("{\"chatter\": \"from the backend\"");
     if (own == slow_start && !calls++)
@@ -103,6 +106,8 @@ MMB_INLINE void trespass(behaviour how, const mmb_call *call) {
                   : how == writes_padding ? p->n
                                           : -1,
                   0);
+    if (how == writes_next_row)
+        mmb_store(p->out_dtype, call->c, p->batch * p->stride_c + p->n - 1, 0);
     if (how == writes_a || how == writes_b)
         mmb_store(p->dtype, (void *)(how == writes_a ? call->a : call->b), 5, 77);
     if (how == illegal_access)
@@ -121,6 +126,8 @@ MMB_INLINE void store_element(behaviour how, const mmb_call *call, int64_t eleme
         result += 1;
     if (how == makes_nan && element == count / 3)
         result = NAN;
+    if (how == needs_nan && !isnan(mmb_load(p->out_dtype, call->c, at)))
+        return;
     if (how != goes_stale && !(how == unwritten_edge && j == p->n - 1))
         mmb_store(p->out_dtype, call->c, at,
                   p->dtype == MMB_I8 ? (int32_t)(int64_t)result : result);

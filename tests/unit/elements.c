@@ -54,8 +54,14 @@ static void every_code_rounds_to_nearest_even(void **state) {
 
 static void cancelling_products_leave_at_most_128_ones(void **state) {
     for (int round = 0; round < 200; round++) {
-        pattern a = {PATTERN_CANCELLING,    hashed(1, draws),   hashed(2, draws), 1, 1,
-                     2 + log_uniform(3000), .spikes = below(2), .limit = 15};
+        pattern a = {PATTERN_CANCELLING,
+                     hashed(1, draws),
+                     hashed(2, draws),
+                     1,
+                     1,
+                     2 + log_uniform(3000),
+                     .spike = 128 * (int)below(2),
+                     .limit = 15};
         pattern b = a;
         b.key = hashed(3, draws);
         b.second = true;
