@@ -1,10 +1,11 @@
 /* Times the plans that could be best for each case, as input for fit_costs.
  *
- *     scripts/random_cases.py ... | measure_plans [SLACK] > times.txt
+ *     scripts/random_cases.py ... | measure_plans [SLACK [vendors]] > times.txt
  *
  * After a header, a case is a line "m,n,k,batch,trans,dtype". Each plan predicted within SLACK
  * (default 2) times the best gives that line again, with
  * "multiprocessors,splits,microseconds,kernel" after it. */
+#include "backends/registry.h"
 #include "harness/dtype.h"
 #include "harness/run/stopwatch.h"
 #include "kernels/cuda/costs.h"
@@ -14,27 +15,61 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const double LAUNCH_SECONDS = 8e-6; /* in a call that is waited for */
+
 static test_gpu gpu;
+static bool with_vendors;
+
+static double time_trial(trial *t) {
+    t->fastest_call = INFINITY;
+    make_call(t, 1, 0);
+    make_call(t, 1, 0);
+    t->fastest_call = fmax(t->fastest_call - LAUNCH_SECONDS, LAUNCH_SECONDS / 2);
+    stopwatch watch = start_stopwatch(t, TIMER_GRAPH, 2e-4);
+    double seconds = watch.call_seconds > 1e-3 ? watch.call_seconds
+                                               : fmin(take_sample(&watch), take_sample(&watch));
+    stop_stopwatch(&watch);
+    return 1e6 * seconds;
+}
 
 static double time_plan(const gpu_plan *plan, operands *data) {
     trial t;
     verdict result = {0};
     if (!open_forced_trial(&t, &gpu, plan, data, &result))
         die("%s", result.reason);
-    make_call(&t, 1, 0);
-    t.fastest_call =
-        1e-6 * predict_microseconds(plan, &gpu.card, costs_of(data->item.dtype, plan->kernel));
-    stopwatch watch = start_stopwatch(&t, TIMER_GRAPH, 2e-4);
-    double seconds = fmin(take_sample(&watch), take_sample(&watch));
-    stop_stopwatch(&watch);
+    double microseconds = time_trial(&t);
     close_trial(&t);
-    return 1e6 * seconds;
+    return microseconds;
+}
+
+/* For comparison, in the place of a kernel. */
+static void time_vendors(operands *data, const char *line) {
+    static open_backend vendors[2];
+    for (int i = 0; i < 2; i++) {
+        const char *name = i ? "cublaslt" : "cublas";
+        if (!vendors[i].state) {
+            mmb_library library = {0};
+            vendors[i].methods = *find_builtin(name)->methods;
+            const char *reason = vendors[i].methods.open(&library);
+            if (reason)
+                die("%s", reason);
+            vendors[i].state = library.state;
+        }
+        trial t;
+        if (!open_trial(&t, &vendors[i], data, &(verdict){0}))
+            continue;
+        double least = INFINITY;
+        for (; t.call.variant < t.call.variants; t.call.variant++)
+            least = fmin(least, time_trial(&t));
+        printf("%s,0,0,%.3f,%s\n", line, least, name);
+        close_trial(&t);
+    }
 }
 
 /* Whole waves of blocks, and a few small counts that even out the last wave. */
 static bool worth_trying(const gpu_plan *plan, int before) {
-    int64_t tiles = plan->args.items / plan->args.splits, units = gpu.card.multiprocessors;
-    int splits = plan->args.splits;
+    int64_t tiles = plan->args.items / plan->args.splits.by, units = gpu.card.multiprocessors;
+    int splits = (int)plan->args.splits.by;
     bool fills_wave = tiles * (splits + 1) > ceil_div(plan->args.items, units) * units &&
                       plan->args.items <= 4 * units;
     return splits == 1 ||
@@ -60,7 +95,7 @@ static void measure_case(const bench_case *item, const char *line, double slack)
         for (int splits = 1, before = 1; splits <= gpu.card.multiprocessors; splits++) {
             if (!make_plan(&p, &gpu.card, kernel, splits, &plan) ||
                 !(worth_trying(&plan, before) ||
-                  (kernel == chosen.kernel && splits == chosen.args.splits)))
+                  (kernel == chosen.kernel && splits == (int)chosen.args.splits.by)))
                 continue;
             before = splits;
             if (predict_microseconds(&plan, &gpu.card, costs_of(p.dtype, kernel)) <= limit)
@@ -68,6 +103,8 @@ static void measure_case(const bench_case *item, const char *line, double slack)
                        time_plan(&plan, &data), name_kernel(kernel).text);
         }
     }
+    if (with_vendors)
+        time_vendors(&data, line);
     fflush(stdout);
     close_operands(&data);
 }
@@ -76,6 +113,7 @@ int main(int argc, char **argv) {
     const char *reason = open_test_gpu(&gpu);
     if (reason)
         die("%s", reason);
+    with_vendors = argc > 2;
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         line[strcspn(line, "\r\n")] = '\0';
         if (*line == 'm')

@@ -33,8 +33,8 @@ static const char *multiply(const mmb_call *call) { return launch_plan(call->sta
 static const char *describe(const mmb_call *call) {
     static char text[128];
     const gpu_plan *plan = call->state;
-    snprintf(text, sizeof text, plan->args.splits > 1 ? "%s, split-K %d" : "%s",
-             name_kernel(plan->kernel).text, plan->args.splits);
+    snprintf(text, sizeof text, plan->args.splits.by > 1 ? "%s, split-K %u" : "%s",
+             name_kernel(plan->kernel).text, plan->args.splits.by);
     return text;
 }
 

@@ -44,16 +44,16 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     const gpu_kernel *kernel = plan->kernel;
     const kernel_costs known = costs ? *costs : nominal_costs(args->dtype, kernel);
     const float *cost = known.of;
-    double a_full = fullness(&args->a, args->tiles_a, kernel->rows),
-           b_full = fullness(&args->b, args->tiles_b, kernel->cols);
+    double a_full = fullness(&args->a, args->tiles_a.by, kernel->rows),
+           b_full = fullness(&args->b, args->tiles_b.by, kernel->cols);
     double a_share = a_full * kernel->rows / (kernel->rows + kernel->cols),
            b_share = b_full * kernel->cols / (kernel->rows + kernel->cols);
-    double steps = (double)args->split_depth / kernel->depth,
+    double steps = (double)split_depth(args) / kernel->depth,
            blocks = ceil((double)args->items / card->multiprocessors);
     double loads = steps * (cost[COST_LOADS] * (a_share + b_share) +
                             cost[COST_AWKWARD] * (a_share * is_awkward(plan, &args->a) +
                                                   b_share * is_awkward(plan, &args->b)));
-    double output = a_full * b_full * cost[args->splits > 1 ? COST_MAIL : COST_OUTPUT];
+    double output = a_full * b_full * cost[args->splits.by > 1 ? COST_MAIL : COST_OUTPUT];
 
     double busy =
         blocks *
@@ -69,5 +69,5 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     /* The three overlap, but not perfectly. */
     double overlapped = sqrt(hypot(hypot(busy * busy, waiting * waiting), memory * memory));
     return repack_microseconds(plan, cost) + cost[COST_LAUNCH] + overlapped +
-           (args->splits > 1 ? cost[COST_EXCHANGE] : 0);
+           (args->splits.by > 1 ? cost[COST_EXCHANGE] : 0);
 }

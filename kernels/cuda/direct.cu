@@ -104,14 +104,14 @@ __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gem
 template <typename T, int ROWS, int COLS, int BATCH, int THREADS>
 __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_args args) {
     using Sum = sum_of<T>;
-    const unsigned thread = blockIdx.x * THREADS + threadIdx.x, line = thread / args.tiles_b;
-    const unsigned batch = line / args.tiles_a, row = line % args.tiles_a,
-                   col = thread % args.tiles_b;
-    auto strands_of = [&](const gpu_operand &operand, unsigned first, unsigned apart, auto &to) {
+    const quotient across = divide(blockIdx.x * THREADS + threadIdx.x, args.tiles_b),
+                   down = divide(across.whole, args.tiles_a);
+    const unsigned batch = down.whole, row = down.rest, col = across.rest;
+    auto strands_of = [&](const gpu_operand &operand, unsigned first, divisor apart, auto &to) {
         to = {static_cast<const T *>(operand.data) + batch * operand.batch_step +
                   first * operand.outer_step,
-              apart * operand.outer_step, operand.k_step,
-              int((operand.outer - first + apart - 1) / apart)};
+              apart.by * operand.outer_step, operand.k_step,
+              int(divide(operand.outer - 1 - first, apart).whole) + 1};
     };
     strands<T, ROWS> a;
     strands<T, COLS> b;
@@ -127,11 +127,11 @@ __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_
         const scaling<Sum> scale(args);
         c += batch * args.stride_c + row * args.ldc + col;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++, c += args.tiles_a * args.ldc)
+        for (int i = 0; i < ROWS; i++, c += args.tiles_a.by * args.ldc)
 #pragma unroll
             for (int j = 0; j < COLS; j++)
                 if (i < a.count && j < b.count)
-                    scale.store(c + j * args.tiles_b, pack<Sum, 1>{sums[i * COLS + j]});
+                    scale.store(c + j * args.tiles_b.by, pack<Sum, 1>{sums[i * COLS + j]});
     });
 }
 

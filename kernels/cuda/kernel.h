@@ -18,6 +18,15 @@ typedef struct {
     bool mapped;  /* the copy engine loads it, through a tensor map */
 } gpu_operand;
 
+/* For numbers below 2^31, n / by is (n + the high word of n * multiplier) >> shift. A real division
+ * would delay a small kernel by a twentieth of its time. */
+typedef struct {
+    unsigned by, multiplier, shift;
+} divisor;
+
+/* Tiles go in bands of this many rows, so that those in flight share their operands in L2. */
+enum { BAND = 8 };
+
 /* How the splits of a tile share its 16-byte packets. Shifts are base-2 logarithms. */
 typedef struct {
     int packets;
@@ -36,13 +45,16 @@ typedef struct {
     int64_t ldc, stride_c;
     double alpha, beta;
     int k, batch;
-    unsigned tiles_a, tiles_b;
-    int splits, split_depth; /* blocks that share a tile, and how much of K each takes */
-    void *mailbox;           /* where they meet: zeros before and after each call */
+    divisor tiles_a, tiles_b, tiles, last_band; /* of one batch */
+    /* The blocks that share a tile take `k_chunk` of K in turn, so that all sweep memory together.
+     */
+    divisor splits;
+    int k_chunk, k_chunks;
+    void *mailbox; /* where they meet: zeros before and after each call */
     exchange_shape exchange;
     unsigned items;  /* splits of all tiles, which the blocks take in turn */
     int sums_offset; /* in shared memory */
-    uint64_t *stamps;
+
 } gemm_args;
 
 typedef struct {

@@ -73,7 +73,7 @@ template <typename T, typename Panel, int STEP> class panel_loader {
                   "a thread's lines are a multiple of 8 apart");
 
     const T *next;
-    int64_t line_step;
+    int64_t line_step, panel_step;
     int outer_count;
     bool aligned;
 
@@ -140,9 +140,10 @@ template <typename T, typename Panel, int STEP> class panel_loader {
     }
 
   public:
-    DEVICE panel_loader(const gpu_operand &operand, const T *start, int count)
+    DEVICE panel_loader(const gpu_operand &operand, const T *start, int count, unsigned splits)
         : next(start), line_step(Panel::ALONG_K ? operand.outer_step : operand.k_step),
-          outer_count(count), aligned(operand.aligned) {}
+          panel_step(operand.k_step * DEPTH * splits), outer_count(count),
+          aligned(operand.aligned) {}
 
     DEVICE void load(T *to, int k_left) {
         if (aligned)
@@ -151,7 +152,7 @@ template <typename T, typename Panel, int STEP> class panel_loader {
             copy<1>(to, extent_for(k_left));
         else
             copy_covering(to, extent_for(k_left));
-        next += Panel::ALONG_K ? DEPTH : DEPTH * line_step;
+        next += panel_step;
     }
 
     /* Once this thread's copies have arrived. A line belongs to one warp, which needs no barrier.

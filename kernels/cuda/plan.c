@@ -54,10 +54,22 @@ static gpu_operand view_operand(const mmb_problem *p, int64_t outer, bool along_
                          steps * mmb_size(p->dtype) % 16 == 0};
 }
 
-/* Whole panels where a split has that much, since the copy engine brings no less. */
-static int64_t split_depth(int64_t k, const gpu_kernel *kernel, int splits) {
-    int64_t grain = kernel->stages && k / splits >= kernel->depth ? kernel->depth : SPLIT_GRAIN;
-    return splits == 1 ? k : parts_of(k, splits * grain) * grain;
+static int log2_at_least(int64_t value) {
+    return value > 1 ? 64 - __builtin_clzll((uint64_t)value - 1) : 0;
+}
+
+static divisor divisor_of(int64_t by) {
+    by = by < 1 ? 1 : by > INT32_MAX ? INT32_MAX : by; /* a plan with such a count is refused */
+    int shift = log2_at_least(by);
+    return (divisor){(unsigned)by,
+                     (unsigned)((((UINT64_C(1) << shift) - (uint64_t)by) << 32) / (uint64_t)by + 1),
+                     (unsigned)shift};
+}
+
+/* A panel where each split gets that much; otherwise each gets one chunk. */
+static int64_t k_chunk(int64_t k, const gpu_kernel *kernel, int splits) {
+    int64_t share = splits == 1 ? k : parts_of(k, (int64_t)splits * SPLIT_GRAIN) * SPLIT_GRAIN;
+    return kernel->stages && share > kernel->depth ? kernel->depth : share;
 }
 
 static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel, int splits) {
@@ -79,16 +91,15 @@ static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel
         .stride_c = p->stride_c,
         .k = (int)p->k,
         .batch = (int)p->batch,
-        .splits = splits,
-        .split_depth = (int)split_depth(p->k, kernel, splits),
+        .splits = divisor_of(splits),
+        .k_chunk = (int)k_chunk(p->k, kernel, splits),
     };
-    args.tiles_a = (unsigned)parts_of(args.a.outer, kernel->rows);
-    args.tiles_b = (unsigned)parts_of(args.b.outer, kernel->cols);
+    args.k_chunks = (int)parts_of(p->k, args.k_chunk);
+    args.tiles_a = divisor_of(parts_of(args.a.outer, kernel->rows));
+    args.tiles_b = divisor_of(parts_of(args.b.outer, kernel->cols));
+    args.tiles = divisor_of((int64_t)args.tiles_a.by * args.tiles_b.by);
+    args.last_band = divisor_of(args.tiles_a.by % BAND);
     return args;
-}
-
-static int log2_at_least(int64_t value) {
-    return value > 1 ? 64 - __builtin_clzll((uint64_t)value - 1) : 0;
 }
 
 /* Everything is a power of two, so that the blocks find their way with shifts. */
@@ -100,13 +111,13 @@ static void plan_exchange(gpu_plan *plan) {
     shape->row_shift =
         log2_at_least(parts_of(args->swapped ? a_count : b_count, args->dtype == MMB_F64 ? 2 : 4));
     int packets = (args->swapped ? b_count : a_count) << shape->row_shift;
-    shape->share_shift = log2_at_least(parts_of(packets, args->splits));
+    shape->share_shift = log2_at_least(parts_of(packets, args->splits.by));
     shape->packets = (int)parts_of(packets, 1 << shape->share_shift) << shape->share_shift;
     int spare_threads = log2_at_least(plan->kernel->threads) - shape->share_shift;
     shape->group_shift =
-        (int)fmax(0, fmin(fmin(log2_at_least(args->splits), log2_at_least(32)), spare_threads));
+        (int)fmax(0, fmin(fmin(log2_at_least(args->splits.by), log2_at_least(32)), spare_threads));
     plan->workspace_bytes =
-        args->splits > 1 ? (size_t)16 * args->items * (size_t)shape->packets : 0;
+        args->splits.by > 1 ? (size_t)16 * args->items * (size_t)shape->packets : 0;
 }
 
 /* Gives the kernel a copy of an operand that does not meet its demand. */
@@ -148,7 +159,7 @@ static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
     const gpu_kernel *kernel = plan->kernel;
     const int stage_bytes = kernel->stage_bytes[plan->layout],
               ring_bytes = kernel->stages * stage_bytes;
-    const int64_t panels = parts_of(plan->args.split_depth, kernel->depth);
+    const int64_t panels = parts_of(split_depth(&plan->args), kernel->depth);
     const int staying = (int)fmin(kernel->resident,
                                   floor((card->shared_bytes + BLOCK_RESERVE) /
                                         (double)(ring_bytes + kernel->sum_bytes + BLOCK_RESERVE)));
@@ -158,7 +169,7 @@ static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
     plan->resident =
         (int)fmin(kernel->resident, floor((card->shared_bytes + BLOCK_RESERVE) /
                                           (double)(plan->shared_bytes + BLOCK_RESERVE)));
-    if (kernel->stages && staying && plan->args.splits == 1 && panels <= 2 * kernel->stages &&
+    if (kernel->stages && staying && plan->args.splits.by == 1 && panels <= 2 * kernel->stages &&
         plan->blocks > (unsigned)(plan->resident * card->multiprocessors) && !getenv("NOSTAY")) {
         plan->resident = staying;
         plan->blocks = (unsigned)(staying * card->multiprocessors);
@@ -170,13 +181,13 @@ static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,
                gpu_plan *plan) {
     gemm_args args = describe_problem(p, kernel, splits);
-    double items = (double)p->batch * args.tiles_a * args.tiles_b * splits;
+    double items = (double)p->batch * args.tiles_a.by * args.tiles_b.by * splits;
     bool per_thread = kernel->family == FAMILY_SHORT_K;
     bool built =
         card->arch >= kernel->oldest_arch && (kernel->demand == TAKES_ANY || card->arch == HOPPER);
     /* The splits of a tile wait for each other, so the card must hold them all at once. */
-    if (!built || splits > (per_thread ? 1 : card->multiprocessors) ||
-        parts_of(p->k, args.split_depth) != splits || items > INT32_MAX)
+    if (!built || splits > (per_thread ? 1 : card->multiprocessors) || args.k_chunks < splits ||
+        items > INT32_MAX)
         return false;
     args.items = (unsigned)parts_of((int64_t)items, per_thread ? kernel->threads : 1);
     *plan = (gpu_plan){kernel, args};

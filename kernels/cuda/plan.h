@@ -21,6 +21,12 @@ typedef struct {
     size_t repack_offsets[2], workspace_bytes;
 } gpu_plan;
 
+/* The most of K that one block takes. */
+static inline int64_t split_depth(const gemm_args *args) {
+    int64_t depth = (int64_t)((args->k_chunks - 1) / args->splits.by + 1) * args->k_chunk;
+    return depth < args->k ? depth : args->k;
+}
+
 /* The kernels for a type, by index, until NULL. */
 const gpu_kernel *kernel_at(mmb_dtype dtype, int index);
 

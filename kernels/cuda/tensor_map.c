@@ -1,6 +1,7 @@
 #include "kernels/cuda/tensor_map.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 static __typeof__(cuTensorMapEncodeTiled) *encode;
 
@@ -37,6 +38,6 @@ bool map_operand(CUtensorMap *map, const gemm_args *args, const gpu_operand *ope
     return encode(map, type, 3, (void *)operand->data, sizes, steps,
                   (cuuint32_t[]){box.width, box.lines, 1}, (cuuint32_t[]){1, 1, 1},
                   CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzled ? box.width * size : 0),
-                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                  (getenv("PROMO") ? atoi(getenv("PROMO")) : CU_TENSOR_MAP_L2_PROMOTION_L2_128B),
                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
 }

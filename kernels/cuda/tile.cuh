@@ -5,17 +5,6 @@
 
 extern __shared__ __align__(1024) unsigned char shared_memory[];
 
-#define STAMPS
-#ifdef STAMPS
-#define STAMP(i)                                                        \
-    if (threadIdx.x == 0 && args.stamps) {                              \
-        uint64_t t;                                                     \
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t)::"memory"); \
-        args.stamps[blockIdx.x * 10 + i] = t;                           \
-    }
-#else
-#define STAMP(i)
-#endif
 struct tile_place {
     unsigned index, batch;
     int split;
@@ -28,24 +17,35 @@ struct tile_place {
     }
 };
 
-/* Tiles go in bands of a few rows, so that those in flight share most of their operands in L2.
- * The splits of a tile are neighbours, and so run at the same time. */
-template <int ROWS, int COLS> DEVICE tile_place place_tile(const gemm_args &args, unsigned block) {
-    constexpr unsigned BAND = COLS > ROWS ? 16 : 8;
-    tile_place tile;
-    tile.index = block / args.splits;
-    tile.split = block - tile.index * args.splits;
-    unsigned tiles = args.tiles_a * args.tiles_b;
-    tile.batch = tile.index / tiles;
-    unsigned within = tile.index - tile.batch * tiles, top = within / args.tiles_b / BAND * BAND;
-    unsigned height = min(BAND, args.tiles_a - top), in_band = within - top * args.tiles_b;
-    tile.a_first = (top + in_band % height) * ROWS;
-    tile.b_first = in_band / height * COLS;
-    tile.k_first = tile.split * args.split_depth;
-    tile.a_count = min(ROWS, args.a.outer - tile.a_first);
-    tile.b_count = min(COLS, args.b.outer - tile.b_first);
-    tile.k_count = min(args.split_depth, args.k - tile.k_first);
-    return tile;
+struct quotient {
+    unsigned whole, rest;
+};
+
+DEVICE quotient divide(unsigned n, divisor d) {
+    unsigned whole = (n + __umulhi(n, d.multiplier)) >> d.shift;
+    return {whole, n - whole * d.by};
+}
+
+/* The splits of a tile are neighbours, and so run at the same time. */
+template <int ROWS, int COLS> DEVICE tile_place place_tile(const gemm_args &args, unsigned item) {
+    const auto [index, split] = divide(item, args.splits);
+    const auto [batch, within] = divide(index, args.tiles);
+    const unsigned top = divide(within, args.tiles_b).whole / BAND * BAND,
+                   in_band = within - top * args.tiles_b.by;
+    const auto [col, row] = top + BAND <= args.tiles_a.by ? quotient{in_band / BAND, in_band % BAND}
+                                                          : divide(in_band, args.last_band);
+    const auto [later_chunks, after_last] = divide(args.k_chunks - 1 - split, args.splits);
+    const int last_chunk = after_last ? args.k_chunk : args.k - (args.k_chunks - 1) * args.k_chunk;
+    const int a_first = (top + row) * ROWS, b_first = col * COLS;
+    return {index,
+            batch,
+            int(split),
+            a_first,
+            b_first,
+            int(split) * args.k_chunk,
+            min(ROWS, args.a.outer - a_first),
+            min(COLS, args.b.outer - b_first),
+            int(later_chunks) * args.k_chunk + last_chunk};
 }
 
 /* A block's sums in shared memory, laid out as C is. Groups of threads that took different parts
@@ -165,7 +165,8 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
     using post = mail<Sum>;
     constexpr int COUNT = post::COUNT, BATCH = 5;
     const exchange_shape shape = args.exchange;
-    const int splits = args.splits, share = 1 << shape.share_shift, group = 1 << shape.group_shift;
+    const int splits = args.splits.by, share = 1 << shape.share_shift,
+              group = 1 << shape.group_shift;
     uint4 *boxes = static_cast<uint4 *>(args.mailbox) + tile.index * splits * shape.packets;
     auto row_of = [&](int packet) { return packet >> shape.row_shift; };
     auto col_of = [&](int packet) { return (packet & ((1 << shape.row_shift) - 1)) * COUNT; };
@@ -180,7 +181,6 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
         if (exists(packet))
             store_coherent(slot_of(packet, tile.split),
                            post::seal(sums.template get<COUNT>(row_of(packet), col_of(packet))));
-    STAMP(7);
 
     /* A group of lanes takes each packet, and each lane some of its senders. */
     const int lane = threadIdx.x & (group - 1), apart = group * share;
@@ -213,7 +213,6 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
                     total.at[j] += post::open(words[i]).at[j];
             }
         }
-        STAMP(8);
 #pragma unroll
         for (int distance = WARP / 2; distance; distance /= 2) {
 #pragma unroll
@@ -239,8 +238,7 @@ DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
     constexpr int COUNT = PER_16_BYTES<Sum>;
     const c_window window(args, tile, sums.swapped);
     sync_first<THREADS>();
-    STAMP(6);
-    if (args.splits > 1) {
+    if (args.splits.by > 1) {
         exchange_sums<T, THREADS>(args, tile, sums, window);
         return;
     }

@@ -44,17 +44,18 @@ DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, bool o
     prefetch_map(map);
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
+        let_next_kernel_start(); /* for the loaders' part; the other warps decide */
         const int outer = of_b ? tile.b_first : tile.a_first;
         wait_for_earlier_kernels();
 #pragma unroll 1
-        for (unsigned k = 0; k < unsigned(tile.k_count);
-             k += Tiling::DEPTH, next.advance(), turn ^= 1) {
+        for (unsigned k = tile.k_first; k < unsigned(args.k);
+             k += Tiling::DEPTH * args.splits.by, next.advance(), turn ^= 1) {
             if (turn)
                 continue;
             if (next.has_lapped)
                 ring.emptied[next.stage].wait(next.lap ^ 1);
             request_panel<Panel>(first + next.stage * stage_size, map, &ring.filled[next.stage],
-                                 outer, tile.k_first + k, tile.batch);
+                                 outer, k, tile.batch);
         }
     }
 }
@@ -71,17 +72,18 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps,
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
         panel_loader<T, A, Tiling::Core::STEP> a(args.a, tile.start_in<T>(args.a, tile.a_first),
-                                                 tile.a_count);
+                                                 tile.a_count, args.splits.by);
         panel_loader<T, B, Tiling::Core::STEP> b(args.b, tile.start_in<T>(args.b, tile.b_first),
-                                                 tile.b_count);
+                                                 tile.b_count, args.splits.by);
         wait_for_earlier_kernels();
+        let_next_kernel_start();
         int to_load = tile.k_count, to_settle = settles ? to_load : 0;
 #pragma unroll 1
         for (int lead = LAG; to_load > 0 || to_settle > 0; lead--) {
             if (to_load > 0) {
                 T *to = stages + next.stage * STAGE;
                 barrier *filled = &ring.filled[next.stage];
-                const int k = tile.k_first + (tile.k_count - to_load);
+                const int k = tile.k_first + (tile.k_count - to_load) * args.splits.by;
                 if (next.has_lapped)
                     ring.emptied[next.stage].wait(next.lap ^ 1);
                 if (requests && is_elected()) {
@@ -129,10 +131,13 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
     ring_position<Tiling::STAGES> current;
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
+        const bool last_tile = item + gridDim.x >= args.items;
         Core core;
-        STAMP(1);
         wait_for_earlier_kernels();
-        STAMP(2);
+        /* A long kernel waits with this, or the next one would crowd onto its idle multiprocessors.
+         */
+        if (last_tile && tile.k_count <= Tiling::STAGES * Tiling::DEPTH)
+            let_next_kernel_start();
         auto add_panel = [&](auto add_steps) {
             ring.filled[current.stage].wait(current.lap);
             add_steps(a_home + current.stage * STAGE_BYTES, b_home + current.stage * STAGE_BYTES);
@@ -141,12 +146,6 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
                 ring.emptied[current.stage].arrive();
             current.advance();
         };
-#ifdef STAMPS
-        if (args.stamps) {
-            ring.filled[current.stage].wait(current.lap);
-            STAMP(4);
-        }
-#endif
         int left = tile.k_count;
 #pragma unroll 1
         for (; left >= Tiling::DEPTH; left -= Tiling::DEPTH) {
@@ -163,8 +162,7 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
                     core.template add_step<A, B>(a, b, k, bf16);
             });
         }
-        STAMP(5);
-        if (item + gridDim.x >= args.items)
+        if (last_tile)
             let_next_kernel_start();
 
         const tile_sums<sum_of<T>, Tiling::ROWS, Tiling::COLS, Core::SLICES,
@@ -174,7 +172,6 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
                                         */
         core.template put<A, B>(sums);
         finish_tile<T, Tiling::THREADS>(args, tile, sums);
-        STAMP(9);
     }
 }
 
@@ -189,7 +186,6 @@ __global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
         const bool all_mapped =
             ARCH >= HOPPER && (Tiling::HOPPER_ONLY || (args.a.mapped && args.b.mapped));
         __shared__ stage_ring<Tiling::STAGES> ring;
-        STAMP(0);
         if (threadIdx.x < Tiling::STAGES) {
             ring.filled[threadIdx.x].expect_arrivals(args.a.mapped + args.b.mapped +
                                                      (all_mapped ? 0 : LOADERS));
