@@ -11,6 +11,7 @@
     GPU("cuda:shared", cuda_shared_backend, GROUP_ALL | GROUP_LADDER)       \
     GPU("cuda:registers", cuda_registers_backend, GROUP_ALL | GROUP_LADDER) \
     GPU("cuda", cuda_backend, GROUP_ALL | GROUP_DEFAULT)                    \
+    GPU("cuda-split", cuda_split_backend, GROUP_ALL)                        \
     GPU("cublas", cublas_backend, GROUP_ALL | GROUP_DEFAULT)                \
     GPU("cublaslt", cublaslt_backend, GROUP_ALL)
 

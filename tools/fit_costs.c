@@ -7,7 +7,7 @@
 #include "kernels/cuda/costs.h"
 #include "tools/case_line.h"
 
-#include <limits.h>
+#include <ctype.h>
 #include <stdio.h>
 
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     double measured, predicted;
     double best; /* of its case */
 } observation;
+
+enum { HOPPER_SHARED_BYTES = 226 << 10 };
 
 static observation *seen;
 static size_t count;
@@ -34,11 +36,14 @@ static void read_times(void) {
     size_t cases = 0;
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         char *rest = line;
+        if (!isdigit((unsigned char)*line))
+            continue;
         bench_case item = take_case(&rest);
         mmb_problem p = case_problem(&item);
         cases += compare_cases(&item, &last) != 0;
         last = item;
-        observation one = {.card = {90, (int)take_number(&rest), INT_MAX}, .case_number = cases};
+        observation one = {.card = {90, (int)take_number(&rest), HOPPER_SHARED_BYTES},
+                           .case_number = cases};
         int splits = (int)take_number(&rest);
         one.measured = take_number(&rest);
         const gpu_kernel *kernel = rest ? kernel_named(p.dtype, next_item(&rest, "\n")) : NULL;
@@ -94,7 +99,7 @@ static void fit_kernel(mmb_dtype dtype, const gpu_kernel *kernel) {
     observation **own = new_array(count, sizeof(observation *));
     size_t owned = 0, wins = 0;
     for (size_t i = 0; i < count; i++) {
-        if (seen[i].plan.kernel == kernel && seen[i].plan.args.dtype == dtype) {
+        if (seen[i].plan.kernel == kernel) {
             own[owned++] = &seen[i];
             wins += seen[i].measured == seen[i].best;
         }
@@ -123,7 +128,7 @@ static void report_loss(void) {
 }
 
 int main(void) {
-    static const mmb_dtype fitted_types[] = {MMB_F64, MMB_F32, MMB_BF16};
+    static const mmb_dtype fitted_types[] = {MMB_F64, MMB_F32, MMB_BF16, MMB_TF32};
     read_times();
     printf("/* Written by tools/fit_costs from times on an H100. */\n#include "
            "\"kernels/cuda/costs.h\"\n\n"
@@ -131,7 +136,8 @@ int main(void) {
     const gpu_kernel *kernel;
     for (size_t type = 0; type < COUNT(fitted_types); type++)
         for (int index = 0; (kernel = kernel_at(fitted_types[type], index)); index++)
-            fit_kernel(fitted_types[type], kernel);
+            if (fitted_types[type] != MMB_TF32 || kernel->family == FAMILY_WARPGROUP)
+                fit_kernel(fitted_types[type], kernel);
     printf("    {0},\n};\n");
     report_loss();
     free(seen);

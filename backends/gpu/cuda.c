@@ -20,7 +20,7 @@ static size_t workspace(const mmb_call *call) {
 static const char *prepare(mmb_call *call) {
     gpu_plan plan;
     if (!choose_plan(&call->problem, &card, &plan))
-        return "it has more than 2147483647 tiles; use a smaller --batch";
+        return TOO_MANY_TILES;
     const char *reason = prepare_plan(&plan, &card);
     if (reason || !(call->state = malloc(sizeof plan)))
         return reason ? reason : "out of memory";
@@ -31,11 +31,9 @@ static const char *prepare(mmb_call *call) {
 static const char *multiply(const mmb_call *call) { return launch_plan(call->state, &card, call); }
 
 static const char *describe(const mmb_call *call) {
-    static char text[128];
-    const gpu_plan *plan = call->state;
-    snprintf(text, sizeof text, plan->args.splits.by > 1 ? "%s, split-K %u" : "%s",
-             name_kernel(plan->kernel).text, plan->args.splits.by);
-    return text;
+    static kernel_name name;
+    name = name_plan(call->state);
+    return name.text;
 }
 
 static void release(mmb_call *call) { free(call->state); }

@@ -127,6 +127,10 @@ pattern new_pattern(const operands *data, int which, pattern_kind kind, uint64_t
         .rows = m->rows,
         .cols = m->cols,
         .second = which == OPERAND_B,
+        /* The checks' data too, since a backend may choose its path by the range that it finds. */
+        .spread = data->item.fill == FILL_WIDE && which != OPERAND_C
+                      ? dtypes[data->item.dtype].wide_exponent
+                      : 0,
     };
 }
 
@@ -212,14 +216,14 @@ void fill_operand(operands *data, int which, pattern contents) {
 static pattern timed_pattern(const operands *data, int which) {
     static const pattern_kind kinds[FILL_COUNT] = {
         [FILL_UNIFORM] = PATTERN_UNIFORM,   [FILL_NORMAL] = PATTERN_NORMAL,
-        [FILL_POSITIVE] = PATTERN_POSITIVE, [FILL_WIDE] = PATTERN_WIDE,
+        [FILL_POSITIVE] = PATTERN_POSITIVE, [FILL_WIDE] = PATTERN_UNIFORM,
         [FILL_ZEROS] = PATTERN_CONSTANT,    [FILL_ONES] = PATTERN_CONSTANT,
     };
     const bench_case *item = &data->item;
     pattern contents = new_pattern(data, which, kinds[item->fill], 0);
     contents.amount = item->fill == FILL_ONES;
     contents.whole = is_integer_type(item->dtype);
-    contents.limit = which == OPERAND_C ? 0 : dtypes[item->dtype].wide_exponent;
+
     bool unread = which == OPERAND_C && case_problem(item).beta == 0;
     return unread ? poison_pattern(data) : contents;
 }

@@ -177,7 +177,7 @@ MMB_INLINE void walk_line(const pass *p, span s) {
                       pattern_value(&p->data, batch, at.row, at.col));
             continue;
         }
-        double value = p->kind == PASS_WEIGH ? pattern_value(&p->data, batch, at.row, at.col)
+        double value = p->kind == PASS_WEIGH ? unspread_value(&p->data, batch, at.row, at.col)
                                              : mmb_load(m->dtype, m->data, offset_of(m, at));
         bool bad = false;
         if (p->kind == PASS_MATCH) {

@@ -15,7 +15,7 @@ typedef enum {
     PATTERN_UNIFORM,
     PATTERN_POSITIVE,
     PATTERN_NORMAL,
-    PATTERN_WIDE,
+
     /* The data of the checks, the same on every device. */
     PATTERN_INTEGERS,
     PATTERN_CANCELLING, /* integers whose products cancel in pairs, but for a few of size 1 */
@@ -32,8 +32,9 @@ typedef struct {
     bool second; /* this is B */
     bool whole;  /* timed data: stretch to the range of i8 and round */
     int spike; /* if not 0, the first product is +- its square, and the last the negative of that */
-    int limit; /* the largest integer, the widest exponent, or the bits of a mantissa */
-    int round; /* one-hot: selects the positions */
+    int limit; /* the largest integer, or the bits of a mantissa */
+    int spread;    /* columns of A are scaled by up to 2^+-spread, and those of B by the inverse */
+    int round;     /* one-hot: selects the positions */
     double amount; /* the constant, or the weight of a mantissa's last bit */
 } pattern;
 
@@ -81,7 +82,7 @@ MMB_INLINE uint64_t element_index(const pattern *p, int64_t batch, int64_t row, 
     return (uint64_t)((batch * p->rows + row) * p->cols + col);
 }
 
-MMB_INLINE double timed_value(const pattern *p, uint64_t index, int64_t col) {
+MMB_INLINE double timed_value(const pattern *p, uint64_t index) {
     uint64_t bits = timed_bits(p->key, index);
     double value = (double)(int64_t)(bits >> 11) * 0x1p-53, stretch = INT8_MAX;
     if (p->kind == PATTERN_NORMAL) {
@@ -90,10 +91,6 @@ MMB_INLINE double timed_value(const pattern *p, uint64_t index, int64_t col) {
         stretch /= 4;
     } else if (p->kind != PATTERN_POSITIVE) {
         value = 2 * value - 1;
-    }
-    if (p->kind == PATTERN_WIDE) {
-        int exponent = (int)pick(hashed(p->shared_key, (uint64_t)col), 2 * p->limit + 1) - p->limit;
-        value *= mmb_pow2(p->second ? -exponent : exponent);
     }
     return p->whole ? fmax(-127.0, fmin(127.0, rint(value * stretch))) : value;
 }
@@ -139,7 +136,7 @@ MMB_INLINE int64_t hot_column(const pattern *p, int64_t batch, int64_t row) {
     return index == 0 ? 0 : index == 1 ? p->cols - 1 : pick(hashed(p->shared_key, index), p->cols);
 }
 
-MMB_INLINE double pattern_value(const pattern *p, int64_t batch, int64_t row, int64_t col) {
+MMB_INLINE double unspread_value(const pattern *p, int64_t batch, int64_t row, int64_t col) {
     switch (p->kind) {
     case PATTERN_CONSTANT: return p->amount;
     case PATTERN_INTEGERS:
@@ -147,8 +144,16 @@ MMB_INLINE double pattern_value(const pattern *p, int64_t batch, int64_t row, in
     case PATTERN_MANTISSAS: return mantissa_value(p, element_index(p, batch, row, col));
     case PATTERN_ONE_HOT:
         return col == hot_column(p, batch, row) ? mantissa_value(p, hot_row(p, batch, row)) : 0;
-    default: return timed_value(p, element_index(p, batch, row, col), col);
+    default: return timed_value(p, element_index(p, batch, row, col));
     }
+}
+
+MMB_INLINE double pattern_value(const pattern *p, int64_t batch, int64_t row, int64_t col) {
+    double value = unspread_value(p, batch, row, col);
+    if (!p->spread)
+        return value;
+    int exponent = (int)pick(hashed(p->shared_key, ~(uint64_t)col), 2 * p->spread + 1) - p->spread;
+    return value * mmb_pow2(p->second ? -exponent : exponent);
 }
 
 /* The value as an element of `dtype` holds it. */

@@ -30,7 +30,7 @@ MMB_INLINE bool run_if(pass p, pass_kind kind, pattern_kind data, int64_t first,
     p.kind = kind;
     p.data.kind = data;
     p.data.whole = false;
-    p.data.spike = 0;
+    p.data.spike = p.data.spread = 0;
     if (p.down) {
         p.down = true;
         run_spans(&p, first, end);
@@ -50,7 +50,7 @@ MMB_INLINE bool run_each_pattern(pass p, pass_kind kind, int64_t first, int64_t 
 }
 
 MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
-    if (p.target.dtype != dtype || p.data.whole || p.data.spike)
+    if (p.target.dtype != dtype || p.data.whole || p.data.spike || p.data.spread)
         return false;
     p.target.dtype = dtype;
     return run_each_pattern(p, PASS_FILL, first, end) ||

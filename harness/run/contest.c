@@ -26,6 +26,7 @@ typedef struct {
     size_t count;
     const char *dump_folder;
     bool holds_timed_data;
+    const runner *last_to_run;
 } contest;
 
 /* Loops with `r` over the runners that are still in the race. */
@@ -57,9 +58,9 @@ static void settle_failure(contest *c, runner *r, const reply *answer) {
 }
 
 static void recall_stranded(contest *c) {
-    EACH_RACING(c)
-    if (!is_running(r->who->link))
-        r->stage = WAITING;
+    for (runner *r = c->runners; r < c->runners + c->count; r++)
+        if (r->stage == RACING && !is_running(r->who->link))
+            r->stage = WAITING;
 }
 
 /* Returns whether the runner is still in the race. */
@@ -76,6 +77,7 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
         name_dump(c, r->result, asked);
     *answer = ask_worker(r->who->link, asked,
                          fmax(settings->timeout - r->spent, settings->timeout / 4) + allowance);
+    c->last_to_run = r;
     c->holds_timed_data = !checks || (asked->step == STEP_FINISH && settings->check == CHECK_NONE);
     if (asked->step != STEP_TURN)
         r->spent += answer->seconds;
@@ -134,27 +136,49 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
     }
 }
 
-static void sample_in_turns(contest *c, const pacing *pace) {
-    const run_settings *settings = &c->field->settings;
-    size_t rivals = racing(c);
+static void take_stint(contest *c, runner *r, const pacing *pace) {
+    for (int turn = 0; turn < pace->turns_in_stint && r->stage == RACING; turn++) {
+        int samples = samples_in_turn(pace, &c->field->settings, &r->result->times, r->sampled);
+        if (samples)
+            take_turn(c, r, c->last_to_run != r ? pace->lead_in_seconds : 0, pace->turn_seconds,
+                      samples);
+    }
+}
+
+static bool needs_round(const contest *c, const pacing *pace) {
     EACH_RACING(c)
-    take_turn(c, r, warm_up_seconds(pace, r->call_seconds, rivals), 0, 0);
-    for (size_t round = 0;; round++) {
-        bool wanted = false;
-        EACH_RACING(c)
-        wanted |= needs_samples(settings, &r->result->times, r->sampled);
-        if (!wanted || interrupted())
-            return;
+    if (needs_samples(pace, &c->field->settings, &r->result->times, r->sampled))
+        return true;
+    return false;
+}
+
+/* Returns false if it gave up at this pace. */
+static bool take_rounds(contest *c, const pacing *pace) {
+    for (size_t round = 0; needs_round(c, pace); round++) {
         /* There and back, so that a steady drift favours no place in the order. */
         for (size_t i = 0; i < c->count; i++) {
             runner *r = &c->runners[round % 2 ? c->count - 1 - i : i];
-            int samples =
-                r->stage == RACING ? samples_in_turn(settings, &r->result->times, r->sampled) : 0;
-            if (samples)
-                take_turn(c, r, rivals > 1 ? pace->lead_in_seconds : 0, pace->turn_seconds,
-                          samples);
+            take_stint(c, r, pace);
+            if (round == 0 && r->stage == RACING && pace->when_unsteady &&
+                !c->field->settings.runs && r->call_seconds < pace->turn_seconds &&
+                is_unsteady(&r->result->times))
+                return false;
         }
     }
+    return true;
+}
+
+static void sample_in_turns(contest *c, const pacing *pace) {
+    size_t rivals = racing(c);
+    EACH_RACING(c)
+    take_turn(c, r, warm_up_seconds(pace, r->call_seconds, rivals), 0, 0);
+    if (take_rounds(c, pace))
+        return;
+    EACH_RACING(c) {
+        free_series(&r->result->times);
+        r->sampled = 0;
+    }
+    take_rounds(c, pace->when_unsteady);
 }
 
 /* A worker that fails to release has done its part; the next case starts another. */
@@ -183,10 +207,10 @@ static bool run_heat(contest *c) {
         EACH_RACING(c)
         add_turn(&r->result->times, &r->call_seconds, 1);
     } else {
-        pacing pace =
+        const pacing *pace =
             pacing_for(&c->runners[0].result->item, c->runners[0].result->device, settings);
-        arm(c, &pace);
-        sample_in_turns(c, &pace);
+        arm(c, pace);
+        sample_in_turns(c, pace);
     }
     reply answer;
     EACH_RACING(c)

@@ -9,15 +9,18 @@ const kernel_costs *costs_of(mmb_dtype dtype, const gpu_kernel *kernel) {
 }
 
 kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
-    float copies = kernel->family == FAMILY_SHORT_K ? (float)kernel->threads : 1;
+    float copies =
+        kernel->family == FAMILY_SHORT_K ? (float)kernel->threads : 1 / (float)kernel->cluster;
     float outputs = copies * (float)(kernel->rows * kernel->cols), size = (float)mmb_size(dtype);
     float multiply_adds =
-        size == 2 && kernel->family == FAMILY_TILED ? 1.5e6F : 1.8e5F; /* in 1 us */
+        size == 2 && kernel->family == FAMILY_TILED ? 1.7e6F : 2.1e5F; /* in 1 us */
+    if (kernel->family == FAMILY_WARPGROUP)
+        multiply_adds = (strstr(kernel->unit, "split") ? 4e6F : 7e6F) / size;
     float step = outputs * (float)kernel->depth / multiply_adds;
-    float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 1e5F;
-    return (kernel_costs){{1.5F, 0.05F, outputs / 2e4F, step, loads / 2, loads / 2, 1,
-                           step + (kernel->stages ? 0.1F : 0.6F), 0.34F, 1, outputs / 1e4F, 2,
-                           0.35F, step / 20}};
+    float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 4e5F;
+    return (kernel_costs){{1.5F, 0.05F, outputs / 2e4F, step, loads, 2 * loads, 0.5F,
+                           step + (kernel->stages ? 0.02F : 0.6F), 0.34F, 1, outputs / 1e4F, 2,
+                           0.35F, step / 20, outputs / 2e4F}};
 }
 
 /* How much of its tiles an operand fills. */
@@ -49,11 +52,17 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     double a_share = a_full * kernel->rows / (kernel->rows + kernel->cols),
            b_share = b_full * kernel->cols / (kernel->rows + kernel->cols);
     double steps = (double)split_depth(args) / kernel->depth,
-           blocks = ceil((double)args->items / card->multiprocessors);
+           blocks = ceil((double)args->items * kernel->cluster / card->multiprocessors);
     double loads = steps * (cost[COST_LOADS] * (a_share + b_share) +
                             cost[COST_AWKWARD] * (a_share * is_awkward(plan, &args->a) +
                                                   b_share * is_awkward(plan, &args->b)));
-    double output = a_full * b_full * cost[args->splits.by > 1 ? COST_MAIL : COST_OUTPUT];
+    double output =
+        a_full * b_full *
+        (args->splits.by > 1
+             ? cost[COST_MAIL]
+             : cost[COST_OUTPUT] +
+                   cost[COST_RAGGED] *
+                       !(kernel->family == FAMILY_WARPGROUP ? args->c_mapped : args->c_aligned));
 
     double busy =
         blocks *
@@ -70,4 +79,8 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     double overlapped = sqrt(hypot(hypot(busy * busy, waiting * waiting), memory * memory));
     return repack_microseconds(plan, cost) + cost[COST_LAUNCH] + overlapped +
            (args->splits.by > 1 ? cost[COST_EXCHANGE] : 0);
+}
+
+double predict_plan(const gpu_plan *plan, const gpu_card *card) {
+    return predict_microseconds(plan, card, costs_of(plan->args.dtype, plan->kernel));
 }

@@ -19,6 +19,7 @@ enum {
     COST_REPACK,          /* for that launch, */
     COST_REPACK_MEGABYTE, /* and for its traffic */
     COST_ALONG_K,         /* more in each step for an operand that runs along K */
+    COST_RAGGED,          /* more for a tile of a C that is not aligned */
     COST_COUNT
 };
 
@@ -42,5 +43,8 @@ const kernel_costs *costs_of(mmb_dtype dtype, const gpu_kernel *kernel);
 /* Without costs, it goes by the card's peak rates. */
 double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const kernel_costs *costs);
 kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel);
+
+/* With the costs that were fitted to its kernel. */
+double predict_plan(const gpu_plan *plan, const gpu_card *card);
 
 #endif

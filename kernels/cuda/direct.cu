@@ -84,6 +84,8 @@ __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gem
     auto b = interleaved<T, COLS, THREADS, B_ALONG_K>(
         args.b, tile.start_in<T>(args.b, tile.b_first), tile.b_count);
     Sum sums[COUNT] = {};
+    if (is_gated_off(args.gate))
+        return;
     wait_for_earlier_kernels();
     add_products<BATCH>(sums, a, b, (unsigned(tile.k_count) + THREADS - 1 - threadIdx.x) / THREADS);
     let_next_kernel_start();
@@ -120,18 +122,21 @@ __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_
     Sum sums[ROWS * COLS] = {};
     wait_for_earlier_kernels();
     let_next_kernel_start();
-    if (batch >= unsigned(args.batch))
+    if (batch >= unsigned(args.batch) || is_gated_off(args.gate))
         return;
     add_products<BATCH>(sums, a, b, args.k);
     with_output<T>(args, [&](auto *c) {
         const scaling<Sum> scale(args);
         c += batch * args.stride_c + row * args.ldc + col;
 #pragma unroll
-        for (int i = 0; i < ROWS; i++, c += args.tiles_a.by * args.ldc)
+        for (int j = 0; j < COLS; j++) {
+            pack<Sum, 1> column[ROWS];
 #pragma unroll
-            for (int j = 0; j < COLS; j++)
-                if (i < a.count && j < b.count)
-                    scale.store(c + j * args.tiles_b.by, pack<Sum, 1>{sums[i * COLS + j]});
+            for (int i = 0; i < ROWS; i++)
+                column[i].at[0] = sums[i * COLS + j];
+            scale.store_rows(c + j * args.tiles_b.by, args.tiles_a.by * args.ldc, column,
+                             j < b.count ? a.count : 0);
+        }
     });
 }
 
@@ -146,7 +151,9 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
                          BATCH * THREADS,
                          0,
                          THREADS,
-                         greater(1, 512 / THREADS)};
+                         greater(1, 512 / THREADS),
+                         1};
+    kernel.splits_k = true;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES;
     for_each_layout([&](auto a, auto b) {
         kernel.entries[2 * a + b] = reinterpret_cast<const void *>(
@@ -157,7 +164,7 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
 
 template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel() {
     constexpr int THREADS = 128;
-    gpu_kernel kernel = {FAMILY_SHORT_K, "fma", 75, ROWS, COLS, BATCH, 0, THREADS, 8};
+    gpu_kernel kernel = {FAMILY_SHORT_K, "fma", 75, ROWS, COLS, BATCH, 0, THREADS, 8, 1};
     for (const void *&entry : kernel.entries)
         entry = reinterpret_cast<const void *>(short_k<T, ROWS, COLS, BATCH, THREADS>);
     return kernel;

@@ -3,6 +3,7 @@
 
 #include "kernels/cuda/kernel.h"
 #include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/split.h"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -25,6 +26,13 @@ template <int COUNT, typename T> DEVICE const pack<T, COUNT> &pack_at(const T *f
     return *reinterpret_cast<const pack<T, COUNT> *>(first);
 }
 
+DEVICE bool is_gated_off(kernel_gate gate) {
+    if (!gate.findings)
+        return false;
+    wait_for_earlier_kernels();
+    return split_is_safe(*static_cast<const volatile unsigned *>(gate.findings)) != gate.when_safe;
+}
+
 /* Calls `use` with C as a pointer to the output type that goes with inputs of T. */
 template <typename T, typename Use> DEVICE void with_output(const gemm_args &args, Use use) {
     if constexpr (sizeof(T) > 2)
@@ -44,21 +52,33 @@ template <typename Sum> struct scaling {
 
     DEVICE explicit scaling(const gemm_args &args) : alpha(Sum(args.alpha)), beta(Sum(args.beta)) {}
 
-    /* c = alpha sums + beta c, without reading c when beta is 0. */
-    template <int COUNT, typename Out> DEVICE void store(Out *c, pack<Sum, COUNT> sums) const {
-        pack<Out, COUNT> result;
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            sums.at[i] *= alpha;
+    /* c = alpha sums + beta c in the first `count` rows, without reading c when beta is 0. */
+    template <int ROWS, int COUNT, typename Out>
+    DEVICE void store_rows(Out *c, int64_t step, pack<Sum, COUNT> (&sums)[ROWS], int count) const {
+        pack<Out, COUNT> results[ROWS] = {};
         if (beta != 0) {
-            result = pack_at<COUNT>(c);
 #pragma unroll
-            for (int i = 0; i < COUNT; i++)
-                sums.at[i] += beta * Sum(result.at[i]);
+            for (int row = 0; row < ROWS; row++)
+                if (row < count)
+                    results[row] = pack_at<COUNT>(c + row * step);
+#pragma unroll
+            for (int i = 0; i < ROWS * COUNT; i++)
+                results[i / COUNT].at[i % COUNT] =
+                    Out(alpha * sums[i / COUNT].at[i % COUNT] +
+                        beta * Sum(results[i / COUNT].at[i % COUNT]));
+        } else {
+#pragma unroll
+            for (int i = 0; i < ROWS * COUNT; i++)
+                results[i / COUNT].at[i % COUNT] = Out(alpha * sums[i / COUNT].at[i % COUNT]);
         }
 #pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            result.at[i] = Out(sums.at[i]);
-        pack_at<COUNT>(c) = result;
+        for (int row = 0; row < ROWS; row++, c += step)
+            if (row < count)
+                pack_at<COUNT>(c) = results[row];
+    }
+
+    template <typename Out> DEVICE void store(Out *c, Sum sum) const {
+        pack<Sum, 1> sums[] = {{sum}};
+        store_rows(c, 0, sums, 1);
     }
 };

@@ -13,9 +13,10 @@ typedef struct {
     const void *data;
     int64_t outer_step, k_step, batch_step;
     int outer;
-    bool along_k; /* k_step is 1; otherwise outer_step is */
-    bool aligned; /* every line starts on 16 bytes */
-    bool mapped;  /* the copy engine loads it, through a tensor map */
+    bool along_k;   /* k_step is 1; otherwise outer_step is */
+    bool aligned;   /* every line starts on 16 bytes */
+    bool mapped;    /* the copy engine loads it, through a tensor map */
+    bool read_once; /* so it should not push anything out of L2 */
 } gpu_operand;
 
 /* For numbers below 2^31, n / by is (n + the high word of n * multiplier) >> shift. A real division
@@ -26,6 +27,15 @@ typedef struct {
 
 /* Tiles go in bands of this many rows, so that those in flight share their operands in L2. */
 enum { BAND = 8 };
+
+/* What a warp of the warpgroup family stores at a time. */
+enum { STRIP_ROWS = 16, STRIP_COLS = 64 };
+
+/* With findings, a kernel runs only if `split_is_safe` gives `when_safe`. */
+typedef struct {
+    const unsigned *findings;
+    bool when_safe;
+} kernel_gate;
 
 /* How the splits of a tile share its 16-byte packets. Shifts are base-2 logarithms. */
 typedef struct {
@@ -40,6 +50,7 @@ typedef struct {
     /* A kernel with tall tiles serves a wide C as C^T = B^T A^T: `a` is then the problem's B. */
     bool swapped;
     bool c_aligned; /* every row starts on 4 elements */
+    bool c_mapped;  /* the copy engine stores it */
     mmb_dtype dtype, out_dtype;
     void *c;
     int64_t ldc, stride_c;
@@ -55,10 +66,13 @@ typedef struct {
     unsigned items;  /* splits of all tiles, which the blocks take in turn */
     int sums_offset; /* in shared memory */
 
+    kernel_gate gate;
+
+    const unsigned *a_maxima, *b_maxima; /* from the split */
 } gemm_args;
 
 typedef struct {
-    CUtensorMap a, b;
+    CUtensorMap a, b, c;
 } tensor_maps;
 
 /* What one copy of the copy engine brings. */
@@ -71,9 +85,10 @@ typedef struct {
 typedef enum { TAKES_ANY, NEEDS_ALIGNED, NEEDS_ACROSS_K, NEEDS_ALONG_K } operand_demand;
 
 typedef enum {
-    FAMILY_TILED,   /* tiles of A and B pass through shared memory */
-    FAMILY_LONG_K,  /* a tiny tile; the block's threads share K */
-    FAMILY_SHORT_K, /* a tile for each thread, straight from global memory */
+    FAMILY_TILED,     /* tiles of A and B pass through shared memory */
+    FAMILY_WARPGROUP, /* the same, multiplied by wgmma */
+    FAMILY_LONG_K,    /* a tiny tile; the block's threads share K */
+    FAMILY_SHORT_K,   /* a tile for each thread, straight from global memory */
 } kernel_family;
 
 typedef struct {
@@ -82,11 +97,13 @@ typedef struct {
     int oldest_arch;  /* as 80 */
     int rows, cols, depth, stages, threads;
     int resident;                  /* blocks on one multiprocessor, at least */
+    int cluster;                   /* blocks that share a tile of `rows` */
     int stage_bytes[4], sum_bytes; /* shared memory */
     const void *entries[4];        /* by 2 * a.along_k + b.along_k */
     copy_box boxes[2][2];          /* by operand, and by along_k */
     int loaders;                   /* threads beyond `threads` */
     operand_demand demand;
+    bool splits_k;
 } gpu_kernel;
 
 #ifdef __cplusplus
@@ -95,6 +112,7 @@ extern "C" {
 
 /* Each ends with a row that has no unit. */
 extern const gpu_kernel tiled_f64[], tiled_f32[], tiled_16bit[];
+extern const gpu_kernel warpgroup_f16[], warpgroup_bf16[], warpgroup_tf32[], warpgroup_split[];
 extern const gpu_kernel direct_f64[], direct_f32[], direct_f16[], direct_bf16[];
 
 #ifdef __cplusplus

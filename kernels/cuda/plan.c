@@ -3,7 +3,6 @@
 #include "kernels/cuda/costs.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     SPLIT_GRAIN = 16, /* keeps each split's operands as aligned as the whole */
@@ -15,31 +14,48 @@ enum {
 static int64_t parts_of(int64_t size, int64_t part) { return (size + part - 1) / part; }
 
 const gpu_kernel *kernel_at(mmb_dtype dtype, int index) {
-    static const gpu_kernel *const tables[][2] = {
-        [MMB_F64] = {tiled_f64, direct_f64},     [MMB_F32] = {tiled_f32, direct_f32},
-        [MMB_TF32] = {tiled_f32, direct_f32},    [MMB_F16] = {tiled_16bit, direct_f16},
-        [MMB_BF16] = {tiled_16bit, direct_bf16},
+    static const gpu_kernel *const tables[][4] = {
+        [MMB_F64] = {tiled_f64, direct_f64},
+        [MMB_F32] = {tiled_f32, direct_f32},
+        [MMB_TF32] = {warpgroup_tf32, tiled_f32, direct_f32},
+        [MMB_F16] = {warpgroup_f16, tiled_16bit, direct_f16},
+        [MMB_BF16] = {warpgroup_bf16, tiled_16bit, direct_bf16},
     };
-    for (size_t table = 0; table < sizeof *tables / sizeof(gpu_kernel *); table++)
-        for (const gpu_kernel *kernel = tables[dtype][table]; kernel->unit; kernel++)
+    for (const gpu_kernel *const *table = tables[dtype]; *table; table++)
+        for (const gpu_kernel *kernel = *table; kernel->unit; kernel++)
             if (!index--)
                 return kernel;
     return NULL;
 }
 
 kernel_name name_kernel(const gpu_kernel *kernel) {
-    static const char *const families[] = {
-        [FAMILY_TILED] = "tiled", [FAMILY_LONG_K] = "long-k", [FAMILY_SHORT_K] = "short-k"};
+    static const char *const families[] = {[FAMILY_TILED] = "tiled",
+                                           [FAMILY_WARPGROUP] = "wgmma",
+                                           [FAMILY_LONG_K] = "long-k",
+                                           [FAMILY_SHORT_K] = "short-k"};
     kernel_name name;
-    snprintf(name.text, sizeof name.text, "%s %s %dx%dx%d/%d t%d", families[kernel->family],
-             kernel->unit, kernel->rows, kernel->cols, kernel->depth, kernel->stages,
-             kernel->threads);
+    snprintf(name.text, sizeof name.text, "%s %s %dx%dx%d/%d t%d%s", families[kernel->family],
+             kernel->unit, kernel->rows / kernel->cluster, kernel->cols, kernel->depth,
+             kernel->stages, kernel->threads, kernel->cluster > 1 ? " paired" : "");
+    return name;
+}
+
+kernel_name name_plan(const gpu_plan *plan) {
+    kernel_name name = name_kernel(plan->kernel);
+    size_t used = strlen(name.text);
+    if (plan->args.splits.by > 1)
+        used += (size_t)snprintf(name.text + used, sizeof name.text - used, ", split-K %u",
+                                 plan->args.splits.by);
+    if (plan->repack.jobs[0].blocks || plan->repack.jobs[1].blocks)
+        snprintf(name.text + used, sizeof name.text - used, ", repacked");
     return name;
 }
 
 /* An operand with a single line can be seen in either order, and has no step to misalign it. */
-static gpu_operand view_operand(const mmb_problem *p, int64_t outer, bool along_k, int64_t leading,
-                                int64_t stride) {
+gpu_operand view_operand(const mmb_problem *p, int which) {
+    int64_t outer = which ? p->n : p->m, leading = which ? p->ldb : p->lda,
+            stride = which ? p->stride_b : p->stride_a;
+    bool along_k = which ? p->trans_b : !p->trans_a;
     if (leading == 1 && (along_k ? outer : p->k) > 1)
         along_k = !along_k;
     if ((along_k ? outer : p->k) == 1)
@@ -69,13 +85,15 @@ static divisor divisor_of(int64_t by) {
 /* A panel where each split gets that much; otherwise each gets one chunk. */
 static int64_t k_chunk(int64_t k, const gpu_kernel *kernel, int splits) {
     int64_t share = splits == 1 ? k : parts_of(k, (int64_t)splits * SPLIT_GRAIN) * SPLIT_GRAIN;
-    return kernel->stages && share > kernel->depth ? kernel->depth : share;
+    return kernel->family == FAMILY_WARPGROUP || (kernel->stages && share > kernel->depth)
+               ? kernel->depth
+               : share;
 }
 
 static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel, int splits) {
-    gpu_operand a = view_operand(p, p->m, !p->trans_a, p->lda, p->stride_a);
-    gpu_operand b = view_operand(p, p->n, p->trans_b, p->ldb, p->stride_b);
-    bool swapped = kernel->family != FAMILY_SHORT_K && kernel->rows > kernel->cols &&
+    gpu_operand a = view_operand(p, 0), b = view_operand(p, 1);
+    bool swapped = (kernel->family == FAMILY_TILED || kernel->family == FAMILY_LONG_K) &&
+                   kernel->rows > kernel->cols &&
                    parts_of(p->n, kernel->rows) * parts_of(p->m, kernel->cols) <
                        parts_of(p->m, kernel->rows) * parts_of(p->n, kernel->cols);
     gemm_args args = {
@@ -94,6 +112,9 @@ static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel
         .splits = divisor_of(splits),
         .k_chunk = (int)k_chunk(p->k, kernel, splits),
     };
+    /* The copy engine stores whole 16-byte chunks, even at the edge. */
+    args.c_mapped = kernel->family == FAMILY_WARPGROUP && mmb_size(p->out_dtype) == 2 &&
+                    p->beta == 0 && (p->ldc | p->n) % 8 == 0;
     args.k_chunks = (int)parts_of(p->k, args.k_chunk);
     args.tiles_a = divisor_of(parts_of(args.a.outer, kernel->rows));
     args.tiles_b = divisor_of(parts_of(args.b.outer, kernel->cols));
@@ -120,26 +141,33 @@ static void plan_exchange(gpu_plan *plan) {
         args->splits.by > 1 ? (size_t)16 * args->items * (size_t)shape->packets : 0;
 }
 
+repack_job repack_job_for(const gpu_operand *operand, int k, int batch, bool along_k,
+                          int64_t to_step) {
+    repack_job job = {
+        .from_step = operand->along_k ? operand->outer_step : operand->k_step,
+        .from_batch_step = operand->batch_step,
+        .to_step = to_step,
+        .to_batch_step = to_step * (along_k ? operand->outer : k),
+        .lines = operand->along_k ? operand->outer : k,
+        .width = operand->along_k ? k : operand->outer,
+        .turns = along_k != operand->along_k,
+    };
+    job.squares_down = (unsigned)parts_of(job.lines, REPACK_SIDE);
+    job.squares_across = (unsigned)parts_of(job.width, REPACK_SIDE);
+    job.blocks = (unsigned)fmin(INT32_MAX, (double)job.squares_down * job.squares_across * batch);
+    return job;
+}
+
 /* Gives the kernel a copy of an operand that does not meet its demand. */
 static void plan_repack(gpu_plan *plan, int which, gpu_operand *operand) {
     const operand_demand demand = plan->kernel->demand;
     const bool along_k = demand == NEEDS_ALONG_K || (demand != NEEDS_ACROSS_K && operand->along_k);
     if (demand == TAKES_ANY || (operand->aligned && along_k == operand->along_k))
         return;
-    const int k = plan->args.k, size = mmb_size(plan->args.dtype);
+    const int k = plan->args.k, size = mmb_size(plan->args.dtype), line = CACHE_LINE / size;
     repack_job *job = &plan->repack.jobs[which];
-    *job = (repack_job){
-        .from_step = operand->along_k ? operand->outer_step : operand->k_step,
-        .from_batch_step = operand->batch_step,
-        .to_step = parts_of(along_k ? k : operand->outer, CACHE_LINE / size) * (CACHE_LINE / size),
-        .lines = operand->along_k ? operand->outer : k,
-        .width = operand->along_k ? k : operand->outer,
-        .turns = along_k != operand->along_k,
-    };
-    job->to_batch_step = job->to_step * (along_k ? operand->outer : k);
-    job->squares_down = (unsigned)parts_of(job->lines, REPACK_SIDE);
-    job->squares_across = (unsigned)parts_of(job->width, REPACK_SIDE);
-    job->blocks = job->squares_down * job->squares_across * (unsigned)plan->args.batch;
+    *job = repack_job_for(operand, k, plan->args.batch, along_k,
+                          parts_of(along_k ? k : operand->outer, line) * line);
     plan->repack_offsets[which] =
         (size_t)parts_of((int64_t)plan->workspace_bytes, CACHE_LINE) * CACHE_LINE;
     plan->workspace_bytes =
@@ -164,18 +192,36 @@ static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
                                   floor((card->shared_bytes + BLOCK_RESERVE) /
                                         (double)(ring_bytes + kernel->sum_bytes + BLOCK_RESERVE)));
     plan->blocks = plan->args.items;
+    if (kernel->family == FAMILY_WARPGROUP) {
+        plan->resident = staying;
+        plan->shared_bytes = ring_bytes + kernel->sum_bytes;
+        if (plan->args.splits.by == 1)
+            plan->blocks = (unsigned)fmin(
+                plan->blocks, floor((double)staying * card->multiprocessors / kernel->cluster));
+        plan->blocks *= (unsigned)kernel->cluster;
+        return;
+    }
     plan->shared_bytes =
         (int)fmax(fmin(ring_bytes, (double)panels * stage_bytes), kernel->sum_bytes);
     plan->resident =
         (int)fmin(kernel->resident, floor((card->shared_bytes + BLOCK_RESERVE) /
                                           (double)(plan->shared_bytes + BLOCK_RESERVE)));
     if (kernel->stages && staying && plan->args.splits.by == 1 && panels <= 2 * kernel->stages &&
-        plan->blocks > (unsigned)(plan->resident * card->multiprocessors) && !getenv("NOSTAY")) {
+        plan->blocks > (unsigned)(plan->resident * card->multiprocessors)) {
         plan->resident = staying;
         plan->blocks = (unsigned)(staying * card->multiprocessors);
         plan->args.sums_offset = ring_bytes;
         plan->shared_bytes = ring_bytes + kernel->sum_bytes;
     }
+}
+
+/* The copy engine asks L2 for each line apart. Short lines that every block wants would queue up
+ * there, while threads that copy them ask for whole cache lines. */
+static bool is_hot_spot(const gpu_plan *plan, const gpu_card *card, int which) {
+    const gemm_args *args = &plan->args;
+    return which && plan->kernel->demand == TAKES_ANY && !args->b.along_k &&
+           args->b.k_step * mmb_size(args->dtype) < CACHE_LINE &&
+           args->tiles_a.by > (unsigned)card->multiprocessors;
 }
 
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,
@@ -186,8 +232,8 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
     bool built =
         card->arch >= kernel->oldest_arch && (kernel->demand == TAKES_ANY || card->arch == HOPPER);
     /* The splits of a tile wait for each other, so the card must hold them all at once. */
-    if (!built || splits > (per_thread ? 1 : card->multiprocessors) || args.k_chunks < splits ||
-        items > INT32_MAX)
+    if (!built || splits > (kernel->splits_k ? card->multiprocessors : 1) ||
+        args.k_chunks < splits || items > INT32_MAX)
         return false;
     args.items = (unsigned)parts_of((int64_t)items, per_thread ? kernel->threads : 1);
     *plan = (gpu_plan){kernel, args};
@@ -197,7 +243,12 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
     for (int which = 0; which < 2; which++) {
         gpu_operand *operand = which ? &plan->args.b : &plan->args.a;
         plan_repack(plan, which, operand);
-        operand->mapped = card->arch >= HOPPER && kernel->stages && operand->aligned;
+        operand->mapped = card->arch >= HOPPER && kernel->stages && operand->aligned &&
+                          !is_hot_spot(plan, card, which);
+        /* A cache line that two panels share is read twice. */
+        operand->read_once =
+            (which ? args.tiles_a.by : args.tiles_b.by) == 1 &&
+            (!operand->along_k || operand->outer_step * mmb_size(p->dtype) % CACHE_LINE == 0);
         plan->layout = 2 * plan->layout + operand->along_k;
     }
     plan_blocks(plan, card);

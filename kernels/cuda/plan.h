@@ -31,9 +31,19 @@ static inline int64_t split_depth(const gemm_args *args) {
 const gpu_kernel *kernel_at(mmb_dtype dtype, int index);
 
 typedef struct {
-    char text[64];
+    char text[96];
 } kernel_name;
 kernel_name name_kernel(const gpu_kernel *kernel);
+kernel_name name_plan(const gpu_plan *plan);
+
+/* A for 0, and B for 1. */
+gpu_operand view_operand(const mmb_problem *p, int which);
+
+/* For a copy whose lines are `to_step` apart, and run along K or not. */
+repack_job repack_job_for(const gpu_operand *operand, int k, int batch, bool along_k,
+                          int64_t to_step);
+
+#define TOO_MANY_TILES "it has more than 2147483647 tiles; use a smaller --batch"
 
 /* Returns false if this kernel cannot run the problem in exactly `splits` parts of K. */
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,

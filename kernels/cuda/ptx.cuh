@@ -9,7 +9,7 @@
 #if __CUDA_ARCH__ >= 900
 #define ON_HOPPER(...) asm volatile(__VA_ARGS__)
 #else
-#define ON_HOPPER(...)
+#define ON_HOPPER(...) (void)0
 #endif
 
 #ifdef __CUDA_ARCH__
@@ -28,28 +28,30 @@ DEVICE unsigned shared_address(const void *pointer) {
     return unsigned(__cvta_generic_to_shared(pointer));
 }
 
+template <typename T> DEVICE T *shared_at(unsigned address) {
+    return static_cast<T *>(__cvta_shared_to_generic(address));
+}
+
 /* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
  * must touch no global memory before this returns. */
 DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
 DEVICE void let_next_kernel_start() { ON_HOPPER("griddepcontrol.launch_dependents;"); }
 
 /* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. */
-template <int BYTES> DEVICE void copy_async(void *to, const void *from, int valid = BYTES) {
+template <int BYTES> DEVICE void copy_async(unsigned to, const void *from, int valid = BYTES) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (BYTES == 16)
-        asm volatile(
-            "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-            "l"(from), "r"(valid));
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                     "r"(valid));
     else
-        asm volatile(
-            "cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared_address(to)),
-            "l"(from), "n"(BYTES), "r"(valid));
+        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
+                     "n"(BYTES), "r"(valid));
 #else
     if (BYTES == 16 && valid == BYTES)
-        *static_cast<uint4 *>(to) = *static_cast<const uint4 *>(from);
+        *shared_at<uint4>(to) = *static_cast<const uint4 *>(from);
     else
         for (int word = 0; word < BYTES / 4; word++)
-            static_cast<unsigned *>(to)[word] =
+            shared_at<unsigned>(to)[word] =
                 4 * word < valid ? static_cast<const unsigned *>(from)[word] : 0;
 #endif
 }
@@ -175,6 +177,14 @@ struct alignas(8) barrier {
             arrive();
     }
 
+    /* On the barrier at the same place in another block of the cluster. */
+    DEVICE void arrive_in_block(unsigned rank) {
+        ON_HOPPER("{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; "
+                  "mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(shared_address(this)),
+                  "r"(rank)
+                  : "memory");
+    }
+
     DEVICE void arrive_expecting(int bytes) {
         ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
                   "r"(bytes)
@@ -207,6 +217,10 @@ template <int THREADS> DEVICE void sync_first() {
     asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
 }
 
+DEVICE void sync_cluster() {
+    ON_HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
 /* All four warps of a group must call these together. */
 template <int COUNT> DEVICE void take_registers() {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(COUNT));
@@ -222,11 +236,31 @@ DEVICE void prefetch_map(const void *map) {
     ON_HOPPER("prefetch.tensormap [%0];" ::"l"(map) : "memory");
 }
 
-DEVICE void copy_tile(void *to, const void *map, barrier *arrival, int x, int line, int batch) {
-    ON_HOPPER("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
-              "[%1, {%3, %4, %5}], [%2];" ::"r"(shared_address(to)),
-              "l"(map), "r"(shared_address(arrival)), "r"(x), "r"(line), "r"(batch)
-              : "memory");
+struct tile_source {
+    const void *map;
+    bool read_once;
+};
+
+#define COPY_TILE(setup, modifiers, operands)                                                   \
+    ON_HOPPER(                                                                                  \
+        "{" setup                                                                               \
+        "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers \
+        " [%0], [%1, {%3, %4, %5}], [%2]" operands "; }" ::"r"(shared_address(to)),             \
+        "l"(from.map), "r"(shared_address(arrival)), "r"(x), "r"(line), "r"(batch),             \
+        "h"(uint16_t((1 << BLOCKS) - 1))                                                        \
+        : "memory")
+
+/* To the same place in each of a cluster's BLOCKS. Data that other blocks read too gets no cache
+ * hint at all, as even a neutral one slows it. */
+template <int BLOCKS>
+DEVICE void copy_tile(void *to, tile_source from, barrier *arrival, int x, int line, int batch) {
+    if constexpr (BLOCKS > 1)
+        COPY_TILE("", ".multicast::cluster", ", %6");
+    else if (from.read_once)
+        COPY_TILE(".reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0;",
+                  ".L2::cache_hint", ", policy");
+    else
+        COPY_TILE("", "", "");
 }
 
 /* True in one lane of a warp that is all here, in a way that the compiler knows to be one lane. */

@@ -7,7 +7,9 @@
 /* Returns why the driver's function cannot be had, or NULL. */
 const char *load_map_encoder(void);
 
-/* The operand must be aligned. */
-bool map_operand(CUtensorMap *map, const gemm_args *args, const gpu_operand *operand, copy_box box);
+/* The matrix must be aligned. With `for_tensor_cores`, f32 is rounded to tf32 on its way. */
+bool map_operand(CUtensorMap *map, const gemm_args *args, const gpu_operand *operand, copy_box box,
+                 bool for_tensor_cores);
+bool map_output(CUtensorMap *map, const gemm_args *args);
 
 #endif

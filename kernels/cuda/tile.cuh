@@ -62,7 +62,7 @@ template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> st
     bool swapped;
 
     DEVICE explicit tile_sums(const gemm_args &args)
-        : first(reinterpret_cast<Sum *>(shared_memory + args.sums_offset)),
+        : first(shared_at<Sum>(opaque(shared_address(shared_memory)) + args.sums_offset)),
           swapped(MAY_SWAP && args.swapped) {}
 
     template <int COUNT> DEVICE static pack<Sum, COUNT> crossed(pack<Sum, COUNT> values) {
@@ -116,19 +116,29 @@ struct c_window {
 
 DEVICE int log2_at_least(int value) { return 32 - __clz(value - 1); }
 
-template <int THREADS, int COUNT, typename Sums, typename Out, typename Sum>
+/* A thread takes COUNT neighbours in each of several rows, and has them all before it stores one.
+ */
+template <int THREADS, int COUNT, int ELEMENTS, typename Sums, typename Out, typename Sum>
 DEVICE void write_rows(const Sums &sums, const c_window &window, Out *c, int64_t ldc,
                        scaling<Sum> scale) {
-    int shift = min(log2_at_least(window.cols / COUNT), log2_at_least(THREADS)),
-        rows_at_once = THREADS >> shift;
+    constexpr int BATCH = greater(1, lesser(ELEMENTS / (THREADS * COUNT), COUNT == 1 ? 8 : 4));
+    const int shift = min(log2_at_least(window.cols / COUNT), log2_at_least(THREADS)),
+              apart = THREADS >> shift;
+    const int top = threadIdx.x >> shift,
+              own_rows = (window.rows - top + apart - 1) >> (log2_at_least(THREADS) - shift);
 #pragma unroll 1
     for (int col = (threadIdx.x & ((1 << shift) - 1)) * COUNT; col < window.cols;
          col += THREADS * COUNT) {
-        int row = threadIdx.x >> shift;
-        Out *to = c + window.offset + row * ldc + col;
-#pragma unroll 2
-        for (; row < window.rows; row += rows_at_once, to += rows_at_once * ldc)
-            scale.store(to, sums.template get<COUNT>(row, col));
+#pragma unroll 1
+        for (int done = 0; done < own_rows; done += BATCH) {
+            pack<Sum, COUNT> values[BATCH];
+#pragma unroll
+            for (int i = 0; i < BATCH; i++)
+                values[i] =
+                    sums.template get<COUNT>(top + min(done + i, own_rows - 1) * apart, col);
+            scale.store_rows(c + window.offset + (top + done * apart) * ldc + col, apart * ldc,
+                             values, own_rows - done);
+        }
     }
 }
 
@@ -194,12 +204,18 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
 #pragma unroll 1
         for (int sender = lane; sender < splits && wanted; sender += BATCH * group) {
             uint4 words[BATCH], *slot = slot_of(packet, sender);
+
+#pragma unroll
+            for (int i = 0; i < BATCH; i++)
+                words[i] = sender + i * group < splits ? uint4{} : post::seal({});
+            /* Only for what is missing: these loads compete with the blocks that are still at work.
+             */
             for (bool all = false; !all;) {
                 all = true;
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)
-                    words[i] = sender + i * group < splits ? load_coherent(slot + i * apart)
-                                                           : post::seal({});
+                    if (!post::has_arrived(words[i]))
+                        words[i] = load_coherent(slot + i * apart);
 #pragma unroll
                 for (int i = 0; i < BATCH; i++)
                     all &= post::has_arrived(words[i]);
@@ -226,7 +242,7 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
 #pragma unroll
             for (int j = 0; j < COUNT; j++)
                 if (wanted && lane == 0 && col_of(packet) + j < window.cols)
-                    scaling<Sum>(args).store(c + j, pack<Sum, 1>{total.at[j]});
+                    scaling<Sum>(args).store(c + j, total.at[j]);
         });
     }
 }
@@ -244,9 +260,9 @@ DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
     }
     with_output<T>(args, [&](auto *c) {
         if (COLS % COUNT == 0 && args.c_aligned && window.cols % COUNT == 0)
-            write_rows<THREADS, COUNT>(sums, window, c, args.ldc, scaling<Sum>(args));
+            write_rows<THREADS, COUNT, ROWS * COLS>(sums, window, c, args.ldc, scaling<Sum>(args));
         else
-            write_rows<THREADS, 1>(sums, window, c, args.ldc, scaling<Sum>(args));
+            write_rows<THREADS, 1, ROWS * COLS>(sums, window, c, args.ldc, scaling<Sum>(args));
     });
 }
 

@@ -8,118 +8,92 @@
 #pragma once
 
 #include "kernels/cuda/cores.cuh"
-#include "kernels/cuda/panel.cuh"
+#include "kernels/cuda/loader.cuh"
+#include "kernels/cuda/ring.cuh"
 
-/* RESIDENT blocks must fit on a multiprocessor, which bounds a thread's registers. */
-template <typename Element, typename UnitType, int TILE_ROWS, int TILE_COLS, int PANEL_DEPTH,
-          int RING, int MULTIPLIERS, int BLOCKS, operand_demand DEMANDS = TAKES_ANY>
-struct tiling {
-    using T = Element;
+template <typename Sizes, typename UnitType, operand_demand DEMAND> struct core_tiling : Sizes {
     using Unit = UnitType;
-    using Core = typename Unit::template core<T, TILE_ROWS, TILE_COLS, MULTIPLIERS>;
-    static constexpr int ROWS = TILE_ROWS, COLS = TILE_COLS, DEPTH = PANEL_DEPTH, STAGES = RING;
-    static constexpr int THREADS = MULTIPLIERS, RESIDENT = BLOCKS,
-                         STRIDE = Core::STEP * Core::GROUPS;
-    static constexpr operand_demand DEMAND = DEMANDS;
-    static_assert(DEPTH % STRIDE == 0, "every group takes the same number of steps");
-
-    /* Loaders that only drive the copy engine give their registers to the other warps. */
+    using Core =
+        typename Unit::template core<typename Sizes::T, Sizes::ROWS, Sizes::COLS, Sizes::THREADS>;
+    static constexpr int STRIDE = Core::STEP * Core::GROUPS;
     static constexpr bool HOPPER_ONLY = DEMAND != TAKES_ANY;
-    static constexpr int LOADER_REGISTERS = 40;
-    static constexpr int REGISTERS =
-        (65536 / RESIDENT / (THREADS + LOADERS) / 8 * 8 * (THREADS + LOADERS) -
-         LOADERS * LOADER_REGISTERS) /
-        THREADS / 8 * 8;
+    static_assert(Sizes::DEPTH % STRIDE == 0, "every group takes the same number of steps");
 };
-
-template <int STAGES> struct stage_ring { barrier filled[STAGES], emptied[STAGES]; };
-
-/* Two warps for each operand take turns, since one request takes longer than a small stage lasts.
- */
-template <typename Tiling, typename Panel>
-DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, bool of_b, int turn,
-                           stage_ring<Tiling::STAGES> &ring, int stage_size,
-                           typename Tiling::T *first) {
-    ring_position<Tiling::STAGES> next;
-    prefetch_map(map);
-    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
-        const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
-        let_next_kernel_start(); /* for the loaders' part; the other warps decide */
-        const int outer = of_b ? tile.b_first : tile.a_first;
-        wait_for_earlier_kernels();
-#pragma unroll 1
-        for (unsigned k = tile.k_first; k < unsigned(args.k);
-             k += Tiling::DEPTH * args.splits.by, next.advance(), turn ^= 1) {
-            if (turn)
-                continue;
-            if (next.has_lapped)
-                ring.emptied[next.stage].wait(next.lap ^ 1);
-            request_panel<Panel>(first + next.stage * stage_size, map, &ring.filled[next.stage],
-                                 outer, k, tile.batch);
-        }
-    }
-}
 
 /* For operands of which one at least is beyond the copy engine. */
 template <typename Tiling, typename A, typename B>
-DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps,
-                        stage_ring<Tiling::STAGES> &ring, typename Tiling::T *stages) {
+DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ring<Tiling> &ring,
+                        typename Tiling::T *stages) {
     using T = typename Tiling::T;
+    using ALoader = panel_loader<T, A, Tiling::Core::STEP>;
+    using BLoader = panel_loader<T, B, Tiling::Core::STEP>;
     constexpr int STAGE = A::SIZE + B::SIZE, LAG = Tiling::STAGES - 2;
     const bool settles = sizeof(T) == 2 && !(args.a.aligned && args.b.aligned);
     const bool requests = (args.a.mapped || args.b.mapped) && warp_index() % LOADER_WARPS == 0;
+    const unsigned a_home = opaque(shared_address(stages)), b_home = a_home + A::SIZE * sizeof(T);
     ring_position<Tiling::STAGES> next, arriving;
-    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
-        const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
-        panel_loader<T, A, Tiling::Core::STEP> a(args.a, tile.start_in<T>(args.a, tile.a_first),
-                                                 tile.a_count, args.splits.by);
-        panel_loader<T, B, Tiling::Core::STEP> b(args.b, tile.start_in<T>(args.b, tile.b_first),
-                                                 tile.b_count, args.splits.by);
-        wait_for_earlier_kernels();
-        let_next_kernel_start();
-        int to_load = tile.k_count, to_settle = settles ? to_load : 0;
-#pragma unroll 1
-        for (int lead = LAG; to_load > 0 || to_settle > 0; lead--) {
-            if (to_load > 0) {
-                T *to = stages + next.stage * STAGE;
-                barrier *filled = &ring.filled[next.stage];
-                const int k = tile.k_first + (tile.k_count - to_load) * args.splits.by;
-                if (next.has_lapped)
-                    ring.emptied[next.stage].wait(next.lap ^ 1);
-                if (requests && is_elected()) {
-                    if (args.a.mapped)
-                        request_panel<A>(to, &maps.a, filled, tile.a_first, k, tile.batch);
-                    else
-                        request_panel<B>(to + A::SIZE, &maps.b, filled, tile.b_first, k,
-                                         tile.batch);
-                }
-                if (!args.a.mapped)
-                    a.load(to, to_load);
-                if (!args.b.mapped)
-                    b.load(to + A::SIZE, to_load);
-                if (!settles)
-                    filled->arrive_after_copies();
-                to_load -= Tiling::DEPTH;
-                next.advance();
-            }
+
+    /* 16-bit panels are settled LAG stages after they were asked for, across tiles too. */
+    struct alignas(4) stage_note {
+        panel_note a, b;
+    } notes[LAG + 1] = {};
+    auto settle_oldest = [&](stage_note newest) {
+        if constexpr (sizeof(T) == 2) {
+#pragma unroll
+            for (int i = 0; i <= LAG; i++)
+                notes[i] = i < LAG ? notes[i + 1] : newest;
             commit_copies();
-            if constexpr (sizeof(T) == 2) {
-                if (to_settle <= 0 || lead > 0)
-                    continue;
-                wait_for_copies<LAG>();
-                a.settle(stages + arriving.stage * STAGE, to_settle);
-                b.settle(stages + arriving.stage * STAGE + A::SIZE, to_settle);
-                ring.filled[arriving.stage].arrive();
-                to_settle -= Tiling::DEPTH;
-                arriving.advance();
+            if (!notes[0].a.lines && !notes[0].b.lines)
+                return;
+            wait_for_copies<LAG>();
+            ALoader::settle(a_home + arriving.stage * STAGE * sizeof(T), notes[0].a);
+            BLoader::settle(b_home + arriving.stage * STAGE * sizeof(T), notes[0].b);
+            ring.filled[arriving.stage].arrive();
+            arriving.advance();
+        }
+    };
+
+    for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
+        const tile_place tile = Tiling::place(args, item);
+        ALoader a(args.a, tile.start_in<T>(args.a, tile.a_first), tile.a_count, args.splits.by);
+        BLoader b(args.b, tile.start_in<T>(args.b, tile.b_first), tile.b_count, args.splits.by);
+        if (item == blockIdx.x)
+            wait_for_earlier_kernels();
+#pragma unroll 1
+        for (int left = tile.k_count; left > 0; left -= Tiling::DEPTH, next.advance()) {
+            barrier *filled = &ring.filled[next.stage];
+            if (next.has_lapped)
+                ring.emptied[next.stage].wait(next.lap ^ 1);
+            if (requests && is_elected()) {
+                T *to = stages + next.stage * STAGE;
+                const int k = tile.k_first + (tile.k_count - left) * args.splits.by;
+                if (args.a.mapped)
+                    request_panel<A>(to, {&maps.a, args.a.read_once}, filled, tile.a_first, k,
+                                     tile.batch);
+                else
+                    request_panel<B>(to + A::SIZE, {&maps.b, args.b.read_once}, filled,
+                                     tile.b_first, k, tile.batch);
             }
+            stage_note note = {};
+            if (!args.a.mapped)
+                note.a = a.load(a_home + next.stage * STAGE * sizeof(T), left);
+            if (!args.b.mapped)
+                note.b = b.load(b_home + next.stage * STAGE * sizeof(T), left);
+            if (settles)
+                settle_oldest(note);
+            else
+                filled->arrive_after_copies();
         }
     }
+#pragma unroll 1
+    for (int i = 0; settles && i < LAG; i++)
+        settle_oldest({});
+    commit_copies();
     wait_for_copies<0>();
 }
 
 template <typename Tiling, typename A, typename B>
-DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &ring,
+DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
                             typename Tiling::T *stages) {
     using T = typename Tiling::T;
     using Core = typename Tiling::Core;
@@ -127,23 +101,25 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
     const unsigned a_home = opaque(shared_address(stages) + Core().template a_offset<A>());
     const unsigned b_home =
         opaque(shared_address(stages + A::SIZE) + Core().template b_offset<B>());
-    const bool bf16 = args.dtype == MMB_BF16, reports = opaque(threadIdx.x % WARP) == 0;
+    const bool bf16 = args.dtype == MMB_BF16;
+    const unsigned lane = opaque(threadIdx.x % WARP);
+    auto &ring = *shared_at<stage_ring<Tiling>>(opaque(shared_address(&barriers)));
     ring_position<Tiling::STAGES> current;
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
         const bool last_tile = item + gridDim.x >= args.items;
         Core core;
-        wait_for_earlier_kernels();
+        if (item == blockIdx.x)
+            wait_for_earlier_kernels();
         /* A long kernel waits with this, or the next one would crowd onto its idle multiprocessors.
          */
-        if (last_tile && tile.k_count <= Tiling::STAGES * Tiling::DEPTH)
+        if (gridDim.x == args.items && tile.k_count <= Tiling::STAGES * Tiling::DEPTH)
             let_next_kernel_start();
         auto add_panel = [&](auto add_steps) {
             ring.filled[current.stage].wait(current.lap);
             add_steps(a_home + current.stage * STAGE_BYTES, b_home + current.stage * STAGE_BYTES);
             __syncwarp();
-            if (reports)
-                ring.emptied[current.stage].arrive();
+            ring.release(current.stage, lane);
             current.advance();
         };
         int left = tile.k_count;
@@ -176,7 +152,7 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling::STAGES> &r
 }
 
 template <typename Tiling, bool A_ALONG_K, bool B_ALONG_K>
-__global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
+__global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
     tiled(const __grid_constant__ gemm_args args, const __grid_constant__ tensor_maps maps) {
     if constexpr (ARCH >= Tiling::Unit::OLDEST_ARCH && (ARCH == HOPPER || !Tiling::HOPPER_ONLY)) {
         using T = typename Tiling::T;
@@ -185,15 +161,10 @@ __global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
         T *const stages = reinterpret_cast<T *>(shared_memory);
         const bool all_mapped =
             ARCH >= HOPPER && (Tiling::HOPPER_ONLY || (args.a.mapped && args.b.mapped));
-        __shared__ stage_ring<Tiling::STAGES> ring;
-        if (threadIdx.x < Tiling::STAGES) {
-            ring.filled[threadIdx.x].expect_arrivals(args.a.mapped + args.b.mapped +
-                                                     (all_mapped ? 0 : LOADERS));
-            ring.emptied[threadIdx.x].expect_arrivals(Tiling::THREADS / WARP);
-            publish_shared();
-        }
-        __syncthreads();
-
+        __shared__ stage_ring<Tiling> ring;
+        if (is_gated_off(args.gate))
+            return;
+        ring.open(args.a.mapped + args.b.mapped + (all_mapped ? 0 : LOADERS));
         const int loader = warp_index() - Tiling::THREADS / WARP;
         if (loader < 0) {
             if constexpr (Tiling::HOPPER_ONLY)
@@ -202,14 +173,7 @@ __global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
         } else if (all_mapped) {
             if constexpr (Tiling::HOPPER_ONLY)
                 give_registers<Tiling::LOADER_REGISTERS>();
-            if (!is_elected())
-                return;
-            if (loader < 2)
-                request_panels<Tiling, A>(args, &maps.a, false, loader, ring, A::SIZE + B::SIZE,
-                                          stages);
-            else
-                request_panels<Tiling, B>(args, &maps.b, true, loader - 2, ring, A::SIZE + B::SIZE,
-                                          stages + A::SIZE);
+            request_operands<Tiling, A, B>(args, maps, loader, ring);
         } else {
             copy_panels<Tiling, A, B>(args, maps, ring, stages);
         }
@@ -219,11 +183,10 @@ __global__ void __launch_bounds__(Tiling::THREADS + LOADERS, Tiling::RESIDENT)
 template <typename T, typename Unit, int ROWS, int COLS, int DEPTH, int STAGES, int THREADS,
           int RESIDENT, operand_demand DEMAND = TAKES_ANY>
 gpu_kernel tiled_kernel() {
-    using Tiling = tiling<T, Unit, ROWS, COLS, DEPTH, STAGES, THREADS, RESIDENT, DEMAND>;
-    gpu_kernel kernel = {FAMILY_TILED, Unit::NAME, Unit::OLDEST_ARCH, ROWS,    COLS,
-                         DEPTH,        STAGES,     THREADS,           RESIDENT};
-    kernel.loaders = LOADERS;
-    kernel.demand = DEMAND;
+    using Tiling =
+        core_tiling<tiling<T, ROWS, COLS, DEPTH, STAGES, THREADS, RESIDENT>, Unit, DEMAND>;
+    gpu_kernel kernel = Tiling::describe(FAMILY_TILED, Unit::NAME, Unit::OLDEST_ARCH, DEMAND);
+    kernel.splits_k = true;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, Tiling::Core::SLICES>::BYTES;
     for_each_layout([&](auto a_along_k, auto b_along_k) {
         constexpr bool A = decltype(a_along_k)::value, B = decltype(b_along_k)::value;

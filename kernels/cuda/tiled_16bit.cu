@@ -1,7 +1,6 @@
 #include "kernels/cuda/tiled.cuh"
 
 const gpu_kernel tiled_16bit[] = {
-    tiled_kernel<bits16, mma_unit<64, 32>, 128, 128, 64, 4, 256, 1>(),
     tiled_kernel<bits16, mma_unit<32, 32>, 128, 64, 64, 6, 256, 1>(),
     tiled_kernel<bits16, mma_unit<32, 32>, 64, 64, 64, 4, 128, 2>(),
     tiled_kernel<bits16, mma_unit<16, 16>, 64, 32, 128, 4, 256, 2>(),

@@ -101,7 +101,7 @@ static void every_kernel_is_right(void **dtype) {
 
 int main(void) {
     no_gpu = open_test_gpu(&gpu);
-    const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64), FOR_TYPE(MMB_F32), FOR_TYPE(MMB_F16),
-                                       FOR_TYPE(MMB_BF16)};
+    const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64), FOR_TYPE(MMB_F32), FOR_TYPE(MMB_TF32),
+                                       FOR_TYPE(MMB_F16), FOR_TYPE(MMB_BF16)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
