@@ -13,10 +13,12 @@ class Limits:
     largest: int  # of any dimension
     longest: int  # of one dimension, when the other two are small
     odd: bool = False
+    round: bool = False  # each size is a power of two, or one and a half
 
 
 PROFILES = {
     "gpu": Limits(1, 16384, 2**22),
+    "round": Limits(1, 16384, 2**24, round=True),
     "cpu": Limits(1, 2048, 2**20, odd=True),
     "large": Limits(1500, 10000, 0),
 }
@@ -35,6 +37,8 @@ def random_case(draw: random.Random, limits: Limits) -> tuple[int, int, int, int
         sizes.insert(draw.randrange(3), log_uniform(draw, limits.largest, limits.longest))
     else:
         sizes = [log_uniform(draw, limits.smallest, limits.largest) for _ in range(3)]
+    if limits.round:
+        sizes = [size & (draw.choice([2, 2, 3]) << size.bit_length() >> 2) for size in sizes]
     m, n, k = (size | limits.odd for size in sizes)
     most_batches = min(1024, MOST_BATCHED_ELEMENTS // (m * k + k * n + m * n))
     batched = draw.random() < BATCHED_SHARE and most_batches >= 2

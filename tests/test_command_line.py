@@ -10,7 +10,7 @@ import pytest
 from driver import assert_refused, command, mmbench, sweep
 
 BACKENDS = "naive openmp:naive openmp openblas cuda:naive cuda:coalesced cuda:shared"
-BACKENDS += " cuda:registers cuda cublas cublaslt"
+BACKENDS += " cuda:registers cuda cuda-split cublas cublaslt"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 

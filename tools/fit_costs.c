@@ -121,6 +121,12 @@ static void report_loss(void) {
         for (; end < count && seen[end].case_number == chosen->case_number; end++)
             chosen = seen[end].predicted < chosen->predicted ? &seen[end] : chosen;
         logs += log(chosen->measured / chosen->best);
+        if (getenv("V")) {
+            const gemm_args *g = &chosen->plan.args;
+            fprintf(stderr, "CASE %d %d %d %d %d %.2f %.2f %.2f %s\n", g->a.outer, g->b.outer, g->k,
+                    g->batch, g->dtype, chosen->measured / chosen->best, chosen->measured,
+                    chosen->predicted, name_plan(&chosen->plan).text);
+        }
         worst = fmax(worst, chosen->measured / chosen->best);
     }
     fprintf(stderr, "%.0f cases: the choice takes %.3f times the best, and %.2f at worst\n", cases,

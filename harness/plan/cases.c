@@ -1,7 +1,7 @@
 #include "harness/plan/cases.h"
 
 #include "harness/dtype.h"
-#include "harness/plan/shapes.h"
+#include "harness/plan/shapes_file.h"
 #include "harness/support.h"
 
 #include <search.h>
@@ -10,6 +10,7 @@
 typedef struct {
     const options *given;
     case_list cases;
+    size_t shapes;
     void *seen; /* a search tree over `cases` */
 } planner;
 
@@ -45,8 +46,13 @@ static mmb_dtype output_of(const options *given, mmb_dtype input) {
     return output;
 }
 
+static number_list given_or(number_list given, int64_t *otherwise) {
+    return given.count ? given : (number_list){otherwise, 1};
+}
+
 static void add_shape(shape sizes, void *context) {
     planner *plan = context;
+    plan->shapes++;
     const options *given = plan->given;
     bench_case item = {
         .m = sizes.m,
@@ -59,14 +65,20 @@ static void add_shape(shape sizes, void *context) {
         .column_major = given->layout,
         .constant_work = sizes.constant_work,
     };
-    for (size_t d = 0; d < given->dtypes.count; d++) {
-        item.dtype = (mmb_dtype)given->dtypes.items[d];
+    int64_t own[] = {sizes.has_dtype ? sizes.dtype : MMB_F32,
+                     sizes.has_trans ? TRANS_A * sizes.trans_a + TRANS_B * sizes.trans_b : 0,
+                     max64(1, sizes.batch)};
+    const number_list types = given_or(given->dtypes, &own[0]),
+                      transposes = given_or(given->transposes, &own[1]),
+                      batches = given_or(given->batches, &own[2]);
+    for (size_t d = 0; d < types.count; d++) {
+        item.dtype = (mmb_dtype)types.items[d];
         item.out_dtype = output_of(given, item.dtype);
-        for (size_t t = 0; t < given->transposes.count; t++) {
-            item.trans_a = given->transposes.items[t] & TRANS_A;
-            item.trans_b = given->transposes.items[t] & TRANS_B;
-            for (size_t b = 0; b < given->batches.count; b++) {
-                item.batch = given->batches.items[b];
+        for (size_t t = 0; t < transposes.count; t++) {
+            item.trans_a = transposes.items[t] & TRANS_A;
+            item.trans_b = transposes.items[t] & TRANS_B;
+            for (size_t b = 0; b < batches.count; b++) {
+                item.batch = batches.items[b];
                 add_case(plan, &item);
             }
         }
@@ -80,6 +92,12 @@ case_list plan_cases(const options *given) {
         if (complaint)
             die("bad shape '%.100s': %s", given->shapes.items[i], complaint);
     }
+    for (size_t i = 0; i < given->shapes_files.count; i++) {
+        size_t before = plan.shapes;
+        read_shapes_file(given->shapes_files.items[i], add_shape, &plan);
+        if (plan.shapes == before)
+            die("--shapes-file %s holds no shapes", given->shapes_files.items[i]);
+    }
     tdestroy(plan.seen, keep_node);
     return plan.cases;
 }
@@ -88,4 +106,20 @@ void free_cases(case_list *cases) {
     while (cases->count)
         free(cases->items[--cases->count]);
     free(cases->items);
+}
+
+static int compare_shapes(const void *a, const void *b) {
+    const bench_case *x = a, *y = b;
+    return compare_cases(&(bench_case){x->m, x->n, x->k}, &(bench_case){y->m, y->n, y->k});
+}
+
+const bench_case *find_repeated_shape(const case_list *cases) {
+    void *seen = NULL;
+    const bench_case *twin = NULL;
+    for (size_t i = 0; i < cases->count && !twin; i++)
+        if (*(bench_case **)must(tsearch(cases->items[i], &seen, compare_shapes)) !=
+            cases->items[i])
+            twin = cases->items[i];
+    tdestroy(seen, keep_node);
+    return twin;
 }

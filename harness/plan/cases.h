@@ -13,4 +13,7 @@ typedef struct {
 case_list plan_cases(const options *given);
 void free_cases(case_list *cases);
 
+/* A case whose shape another has too, or NULL. */
+const bench_case *find_repeated_shape(const case_list *cases);
+
 #endif

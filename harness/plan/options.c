@@ -139,6 +139,9 @@ static const option table[] = {
      .help = "MxNxK, MxN (K = N), N (a cube) or 4k; ranges such as 128..4096 (doubling) and "
              "1000..2000+250 in any dimension; constant work such as work25 and work20:2..8; or "
              "square, skinny, ragged, llm (default 128..2048)"},
+    {"shapes-file", "FILE", add_text, AT(shapes_files),
+     .help = "such items, one a line, or a table with columns m, n, k and perhaps dtype, trans and "
+             "batch; - is stdin"},
     {"dtype", "LIST", add_dtype, AT(dtypes), .list = true,
      .help = "f64, f32, tf32, f16, bf16, e4m3 or i8 (default f32)"},
     {"out-dtype", "TYPE", set_out_dtype, AT(out_dtype),
@@ -240,14 +243,8 @@ static void apply(const option *row, const char *value, options *given) {
 }
 
 static void fill_defaults(options *given) {
-    if (!given->shapes.count)
+    if (!given->shapes.count && !given->shapes_files.count)
         add_text(NULL, "128..2048", &given->shapes);
-    if (!given->dtypes.count)
-        add_number(&given->dtypes, MMB_F32);
-    if (!given->transposes.count)
-        add_number(&given->transposes, 0);
-    if (!given->batches.count)
-        add_number(&given->batches, 1);
     if (!given->threads.count)
         add_number(&given->threads, usable_cpus());
     given->run.device = (int)given->device;
@@ -288,6 +285,7 @@ static void free_texts(text_list *list) {
 
 void free_options(options *given) {
     free_texts(&given->shapes);
+    free_texts(&given->shapes_files);
     free_texts(&given->backends);
     free_texts(&given->plugins);
     free(given->dtypes.items);

@@ -19,9 +19,10 @@ typedef struct {
 enum { TRANS_B = 1, TRANS_A = 2 }; /* the bits of a --trans value */
 
 typedef struct {
-    text_list shapes, backends, plugins;
-    number_list dtypes, transposes, batches, threads; /* never empty after parsing */
-    int out_dtype;                                    /* -1: each input type's own */
+    text_list shapes, shapes_files, backends, plugins;
+    number_list dtypes, transposes, batches; /* empty unless given */
+    number_list threads;
+    int out_dtype; /* -1: each input type's own */
     int layout, fill, check;
     double alpha, beta;
     int64_t pad, device;

@@ -2,14 +2,17 @@
 #ifndef HARNESS_PLAN_SHAPES_H
 #define HARNESS_PLAN_SHAPES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "mmbench.h"
 
 enum { MAX_CASES = 1000000 };
 
 typedef struct {
     int64_t m, n, k;
     bool constant_work; /* from a workW item, and so named after W */
+    /* What a row of a table states besides. */
+    int64_t batch; /* 0 if it does not */
+    bool has_dtype, has_trans, trans_a, trans_b;
+    mmb_dtype dtype;
 } shape;
 
 typedef void shape_sink(shape, void *context);

@@ -50,18 +50,11 @@ static void require_baseline(const sweep *s) {
 
 /* Under --futhark-program a result is known by its shape alone. */
 static void require_distinct_names(const sweep *s) {
-    const options *given = s->given;
-    const struct {
-        size_t count;
-        const char *what;
-    } swept[] = {{s->field.count, "backend and thread count"},
-                 {given->dtypes.count, "--dtype"},
-                 {given->transposes.count, "--trans"},
-                 {given->batches.count, "--batch"}};
-    for (size_t i = 0; given->futhark_program && i < COUNT(swept); i++)
-        if (swept[i].count > 1)
-            die("under --futhark-program two results would share the name %s; choose one %s",
-                dataset_stem(s->cases.items[0]).text, swept[i].what);
+    const bench_case *twin = s->given->futhark_program ? find_repeated_shape(&s->cases) : NULL;
+    if (twin || (s->given->futhark_program && s->field.count > 1))
+        die("under --futhark-program two results would share the name %s; choose one %s",
+            dataset_stem(twin ? twin : s->cases.items[0]).text,
+            twin ? "--dtype, --trans and --batch" : "backend and thread count");
 }
 
 static void make_dump_folder(const char *path) {

@@ -18,9 +18,29 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         multiply_adds = (strstr(kernel->unit, "split") ? 4e6F : 7e6F) / size;
     float step = outputs * (float)kernel->depth / multiply_adds;
     float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 4e5F;
-    return (kernel_costs){{1.5F, 0.05F, outputs / 2e4F, step, loads, 2 * loads, 0.5F,
-                           step + (kernel->stages ? 0.02F : 0.6F), 0.34F, 1, outputs / 1e4F, 2,
-                           0.35F, step / 20, outputs / 2e4F}};
+    return (kernel_costs){{
+        [COST_LAUNCH] = 1.3F,
+        [COST_BLOCK] = 0.05F,
+        [COST_OUTPUT] = outputs / 2e4F,
+        [COST_RAGGED] = outputs / 2e4F,
+        [COST_MAIL] = outputs / 1e4F,
+        [COST_STEP] = step,
+        [COST_ALONG_K] = step / 20,
+        [COST_LOADS] = loads,
+        [COST_AWKWARD_A] = 2 * loads,
+        [COST_AWKWARD_B] = 2 * loads,
+        [COST_LONE_BLOCK] = 0.5F,
+        [COST_LONE_STEP] = step + (kernel->stages ? 0.02F : 0.6F),
+        [COST_LONE_AWKWARD] = 0.1F,
+        [COST_MEGABYTE] = 0.34F,
+        [COST_AWKWARD_MEGABYTE] = 0.03F,
+        [COST_SHARED_MEGABYTE] = 0.03F,
+        [COST_CROWDING] = 0.2F,
+        [COST_EXCHANGE] = 0.8F,
+        [COST_SENDER] = 0.003F,
+        [COST_REPACK] = 2,
+        [COST_REPACK_MEGABYTE] = 0.35F,
+    }};
 }
 
 /* How much of its tiles an operand fills. */
@@ -42,43 +62,51 @@ static double repack_microseconds(const gpu_plan *plan, const float *cost) {
     return squares ? cost[COST_REPACK] + megabytes * cost[COST_REPACK_MEGABYTE] : 0;
 }
 
+static double memory_microseconds(const gpu_plan *plan, const float *cost) {
+    const gemm_args *args = &plan->args;
+    double line = 1e-6 * args->batch * args->k * mmb_size(args->dtype), a = line * args->a.outer,
+           b = line * args->b.outer;
+    double c = 1e-6 * args->batch * args->a.outer * args->b.outer * mmb_size(args->out_dtype);
+    return (a + b + c) * cost[COST_MEGABYTE] +
+           (a * is_awkward(plan, &args->a) + b * is_awkward(plan, &args->b)) *
+               cost[COST_AWKWARD_MEGABYTE] +
+           (a * (args->tiles_b.by - 1) + b * (args->tiles_a.by - 1)) * cost[COST_SHARED_MEGABYTE];
+}
+
+/* Three times bound a plan: its share of a multiprocessor, its blocks' latency, and memory. */
 double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const kernel_costs *costs) {
     const gemm_args *args = &plan->args;
     const gpu_kernel *kernel = plan->kernel;
     const kernel_costs known = costs ? *costs : nominal_costs(args->dtype, kernel);
     const float *cost = known.of;
+    const bool splits = args->splits.by > 1, a_awkward = is_awkward(plan, &args->a),
+               b_awkward = is_awkward(plan, &args->b);
+    const bool ragged =
+        !(kernel->family == FAMILY_WARPGROUP && mmb_size(args->out_dtype) == 2 ? args->c_mapped
+                                                                               : args->c_aligned);
     double a_full = fullness(&args->a, args->tiles_a.by, kernel->rows),
            b_full = fullness(&args->b, args->tiles_b.by, kernel->cols);
-    double a_share = a_full * kernel->rows / (kernel->rows + kernel->cols),
-           b_share = b_full * kernel->cols / (kernel->rows + kernel->cols);
-    double steps = (double)split_depth(args) / kernel->depth,
-           blocks = ceil((double)args->items * kernel->cluster / card->multiprocessors);
-    double loads = steps * (cost[COST_LOADS] * (a_share + b_share) +
-                            cost[COST_AWKWARD] * (a_share * is_awkward(plan, &args->a) +
-                                                  b_share * is_awkward(plan, &args->b)));
-    double output =
-        a_full * b_full *
-        (args->splits.by > 1
-             ? cost[COST_MAIL]
-             : cost[COST_OUTPUT] +
-                   cost[COST_RAGGED] *
-                       !(kernel->family == FAMILY_WARPGROUP ? args->c_mapped : args->c_aligned));
+    double steps = (double)split_depth(args) / kernel->depth;
+    double blocks = ceil((double)args->items * kernel->cluster / card->multiprocessors);
+    double loads = steps * (cost[COST_LOADS] * (a_full * kernel->rows + b_full * kernel->cols) /
+                                (kernel->rows + kernel->cols) +
+                            cost[COST_AWKWARD_A] * a_full * a_awkward +
+                            cost[COST_AWKWARD_B] * b_full * b_awkward);
+    double output = a_full * b_full *
+                    (splits ? cost[COST_MAIL] : cost[COST_OUTPUT] + cost[COST_RAGGED] * ragged);
 
-    double busy =
-        blocks *
-        (cost[COST_BLOCK] + output +
-         steps * (cost[COST_STEP] + cost[COST_ALONG_K] * (args->a.along_k + args->b.along_k)) +
-         loads);
+    double step = cost[COST_STEP] + cost[COST_ALONG_K] * (args->a.along_k + args->b.along_k);
+    double busy = blocks * (cost[COST_BLOCK] + output + steps * step + loads);
+    double lone_step = cost[COST_LONE_STEP] + cost[COST_LONE_AWKWARD] * (a_awkward + b_awkward);
     double waiting = ceil(blocks / plan->resident) *
-                     (cost[COST_LONE_BLOCK] + output + ceil(steps) * cost[COST_LONE_STEP] + loads);
-    double m = args->a.outer, n = args->b.outer;
-    double bytes = args->batch *
-                   ((m + n) * args->k * mmb_size(args->dtype) + m * n * mmb_size(args->out_dtype));
-    double memory = bytes * 1e-6 * cost[COST_MEGABYTE];
-    /* The three overlap, but not perfectly. */
-    double overlapped = sqrt(hypot(hypot(busy * busy, waiting * waiting), memory * memory));
-    return repack_microseconds(plan, cost) + cost[COST_LAUNCH] + overlapped +
-           (args->splits.by > 1 ? cost[COST_EXCHANGE] : 0);
+                     (cost[COST_LONE_BLOCK] + output + ceil(steps) * lone_step + loads);
+    double memory = memory_microseconds(plan, cost);
+    /* They overlap, but not perfectly. */
+    double overlapped =
+        cbrt(busy * busy * busy + waiting * waiting * waiting + memory * memory * memory);
+    return cost[COST_LAUNCH] + overlapped + cost[COST_CROWDING] * (blocks > 1) +
+           repack_microseconds(plan, cost) +
+           (splits ? cost[COST_EXCHANGE] + cost[COST_SENDER] * args->splits.by : 0);
 }
 
 double predict_plan(const gpu_plan *plan, const gpu_card *card) {

@@ -6,20 +6,30 @@
 
 enum {
     COST_LAUNCH,
-    COST_BLOCK,      /* what a block takes of its multiprocessor, whatever its K */
-    COST_OUTPUT,     /* and for a whole tile of C */
-    COST_STEP,       /* and for each `depth` of K */
-    COST_LOADS,      /* and for such a step's loads, if the tile is full */
-    COST_AWKWARD,    /* more for each operand whose loads are narrow or scattered */
-    COST_LONE_BLOCK, /* the same when there are no other blocks to hide latency */
+    /* What a block takes of its multiprocessor: */
+    COST_BLOCK,     /* whatever its work */
+    COST_OUTPUT,    /* for a whole tile of C, */
+    COST_RAGGED,    /* and more if C is not aligned */
+    COST_MAIL,      /* or for sending that tile, under split-K */
+    COST_STEP,      /* for each `depth` of K, */
+    COST_ALONG_K,   /* and more for each operand that runs along K */
+    COST_LOADS,     /* for a step's loads, if the tile is full, */
+    COST_AWKWARD_A, /* and more if they are narrow or scattered */
+    COST_AWKWARD_B,
+    /* How long a block lasts when no others hide its latency: */
+    COST_LONE_BLOCK,
     COST_LONE_STEP,
-    COST_MEGABYTE,        /* of the operands, from memory */
-    COST_EXCHANGE,        /* for split-K, */
-    COST_MAIL,            /* and for each whole tile that a multiprocessor sends */
-    COST_REPACK,          /* for that launch, */
-    COST_REPACK_MEGABYTE, /* and for its traffic */
-    COST_ALONG_K,         /* more in each step for an operand that runs along K */
-    COST_RAGGED,          /* more for a tile of a C that is not aligned */
+    COST_LONE_AWKWARD,
+    /* Memory traffic: */
+    COST_MEGABYTE,
+    COST_AWKWARD_MEGABYTE,
+    COST_SHARED_MEGABYTE, /* read by more than one tile, and so from L2 */
+    /* Once for each call that has them: */
+    COST_CROWDING, /* more blocks than multiprocessors */
+    COST_EXCHANGE,
+    COST_SENDER, /* for each split */
+    COST_REPACK,
+    COST_REPACK_MEGABYTE,
     COST_COUNT
 };
 

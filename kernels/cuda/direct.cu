@@ -178,7 +178,7 @@ template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel()
             long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(), \
             long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(), \
             short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(),         \
-            short_k_kernel<T, 1, 4, 4>(), short_k_kernel<T, 1, 1, 16>(), {}     \
+            short_k_kernel<T, 1, 1, 16>(), {}                                   \
     }
 
 const gpu_kernel direct_f64[] = DIRECT_KERNELS(double);

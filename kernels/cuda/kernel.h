@@ -25,7 +25,8 @@ typedef struct {
     unsigned by, multiplier, shift;
 } divisor;
 
-/* Tiles go in bands of this many rows, so that those in flight share their operands in L2. */
+/* Tiles go in bands of this many rows, there and back, so that those in flight share their
+ * operands in L2. */
 enum { BAND = 8 };
 
 /* What a warp of the warpgroup family stores at a time. */

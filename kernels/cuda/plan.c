@@ -195,9 +195,11 @@ static void plan_blocks(gpu_plan *plan, const gpu_card *card) {
     if (kernel->family == FAMILY_WARPGROUP) {
         plan->resident = staying;
         plan->shared_bytes = ring_bytes + kernel->sum_bytes;
-        if (plan->args.splits.by == 1)
-            plan->blocks = (unsigned)fmin(
-                plan->blocks, floor((double)staying * card->multiprocessors / kernel->cluster));
+        /* Waves of equal size end no later, and keep their tiles together in L2. */
+        if (plan->args.splits.by == 1 && staying)
+            plan->blocks = (unsigned)parts_of(
+                plan->blocks,
+                parts_of(plan->blocks, staying * card->multiprocessors / kernel->cluster));
         plan->blocks *= (unsigned)kernel->cluster;
         return;
     }

@@ -36,7 +36,8 @@ template <int ROWS, int COLS> DEVICE tile_place place_tile(const gemm_args &args
                                                           : divide(in_band, args.last_band);
     const auto [later_chunks, after_last] = divide(args.k_chunks - 1 - split, args.splits);
     const int last_chunk = after_last ? args.k_chunk : args.k - (args.k_chunks - 1) * args.k_chunk;
-    const int a_first = (top + row) * ROWS, b_first = col * COLS;
+    const int a_first = (top + row) * ROWS,
+              b_first = (top / BAND % 2 ? args.tiles_b.by - 1 - col : col) * COLS;
     return {index,
             batch,
             int(split),

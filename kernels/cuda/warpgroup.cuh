@@ -209,7 +209,6 @@ gpu_kernel warpgroup_kernel() {
 #define KERNELS_OF_16_BITS(T)                                                                \
     {                                                                                        \
         warpgroup_kernel<T, 128, 256, 4, 2>(), warpgroup_kernel<T, 128, 256, 4, 1>(),        \
-            warpgroup_kernel<T, 128, 128, 6, 2>(), warpgroup_kernel<T, 128, 128, 6, 1>(),    \
-            warpgroup_kernel<T, 128, 64, 8, 1>(), warpgroup_kernel<T, 64, 128, 8, 2>(),      \
+            warpgroup_kernel<T, 128, 128, 6, 1>(), warpgroup_kernel<T, 128, 64, 8, 1>(),     \
             warpgroup_kernel<T, 64, 128, 8, 1>(), warpgroup_kernel<T, 64, 64, 5, 1, 2>(), {} \
     }

@@ -87,9 +87,11 @@ DEVICE void store_matrices(unsigned row, const unsigned (&words)[4]) {
               : "memory");
 }
 
-/* The copy engine leaves out what lies beyond the matrix. */
+/* The copy engine leaves out what lies beyond the matrix. C leaves L2 before the operands do. */
 DEVICE void store_tile(const void *map, unsigned from, int x, int line, int batch) {
-    ON_HOPPER("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%2, %3, %4}], [%1]; "
+    ON_HOPPER("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0; "
+              "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%2, %3, "
+              "%4}], [%1], policy; } "
               "cp.async.bulk.commit_group;" ::"l"(map),
               "r"(from), "r"(x), "r"(line), "r"(batch)
               : "memory");

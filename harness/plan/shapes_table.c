@@ -1,0 +1,128 @@
+#include "harness/plan/shapes_table.h"
+
+#include "harness/dtype.h"
+#include "harness/support.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *const column_names[COLUMN_COUNT] = {"m", "n", "k", "batch", "dtype", "trans"};
+
+static char complaint[256];
+#define COMPLAINT(...) (SET_TEXT(complaint, __VA_ARGS__), complaint)
+
+/* Cuts the next cell off `*line`, without its quotes and the spaces around it. */
+static char *next_cell(char **line, char separator) {
+    char *cell = *line, *from = cell, *to = cell;
+    if (!cell)
+        return NULL;
+    bool quoted = false, has_quotes = cell[strspn(cell, " ")] == '"';
+    for (; *from && (quoted || *from != separator); from++) {
+        if (*from == '"' && has_quotes)
+            quoted = !quoted;
+        else if (strncmp(from, "\xc2\xa0", 2) == 0) /* a no-break space */
+            from++, *to++ = ' ';
+        else
+            *to++ = *from;
+    }
+    *line = *from ? from + 1 : NULL;
+    *to = '\0';
+    return next_item(&cell, "");
+}
+
+const char *read_table_header(const char *line, table_columns *table) {
+    for (const char *separator = ",;\t"; *separator; separator++) {
+        table_columns found = {*separator};
+        const char *repeated = NULL;
+        char *copy = new_text("%s", line), *rest = copy;
+        for (const char *cell; (cell = next_cell(&rest, *separator));) {
+            found.width++;
+            for (int column = 0; column < COLUMN_COUNT; column++) {
+                if (strcasecmp(cell, column_names[column]) != 0)
+                    continue;
+                repeated = found.positions[column] ? column_names[column] : repeated;
+                found.positions[column] = found.width;
+            }
+        }
+        free(copy);
+        if (found.positions[COLUMN_M] && found.positions[COLUMN_N] && found.positions[COLUMN_K]) {
+            *table = found;
+            return repeated ? COMPLAINT("two columns are named %s", repeated) : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* 4096, 4k, 4096.00 or 4,096. But 4.000 could be four or four thousand. */
+static const char *read_size(const char *cell, const char *name, int64_t *size) {
+    char *end;
+    double value = (double)strtoll(cell, &end, 10);
+    const char *rest = end;
+    bool may_group = end - cell <= 3;
+    if (may_group && *rest && strchr(".,", *rest) && strcmp(rest + 1, "000") == 0)
+        return COMPLAINT("%s is '%s', which is ambiguous; write it without a separator", name,
+                         cell);
+    for (char mark = *rest; may_group && mark && *rest == mark && strchr(".,' ", mark) &&
+                            strspn(rest + 1, "0123456789") == 3;
+         rest += 4)
+        value = 1000 * value + (double)strtol(rest + 1, NULL, 10);
+    if (*rest == '.' || *rest == ',')
+        rest += 1 + strspn(rest + 1, "0");
+    else if (tolower((unsigned char)*rest) == 'k')
+        rest++, value *= 1024;
+    if (*rest || value < 1 || value > INT32_MAX)
+        return COMPLAINT("%s is '%.40s', and must be a whole number from 1 to %d", name, cell,
+                         INT32_MAX);
+    *size = (int64_t)value;
+    return NULL;
+}
+
+static const char *read_cells(const char *const *cells, shape *row) {
+    int64_t *sizes[] = {&row->m, &row->n, &row->k, &row->batch};
+    for (int column = COLUMN_M; column <= COLUMN_BATCH; column++) {
+        const char *fault = column == COLUMN_BATCH && !*cells[column]
+                                ? NULL
+                                : read_size(cells[column], column_names[column], sizes[column]);
+        if (fault)
+            return fault;
+    }
+    const char *dtype = cells[COLUMN_DTYPE], *trans = cells[COLUMN_TRANS];
+    row->has_dtype = *dtype;
+    if (*dtype && (!dtype_named(dtype, &row->dtype) || row->dtype == MMB_I32))
+        return COMPLAINT("dtype is '%.40s', and must be f64, f32, tf32, f16, bf16, e4m3 or i8",
+                         dtype);
+    row->has_trans = *trans;
+    if (*trans && (strlen(trans) != 2 || strspn(trans, "NTnt") != 2))
+        return COMPLAINT("trans is '%.40s', and must be NN, NT, TN or TT", trans);
+    row->trans_a = *trans && toupper((unsigned char)trans[0]) == 'T';
+    row->trans_b = *trans && toupper((unsigned char)trans[1]) == 'T';
+    return NULL;
+}
+
+const char *read_table_row(char *line, const table_columns *table, shape_sink *sink,
+                           void *context) {
+    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", ""};
+    bool is_comment = line[strspn(line, " ")] == '#';
+    int position = 0, last_filled = 0;
+    for (const char *cell; (cell = next_cell(&line, table->separator));) {
+        position++;
+        last_filled = *cell ? position : last_filled;
+        for (int column = 0; column < COLUMN_COUNT; column++)
+            if (table->positions[column] == position)
+                cells[column] = cell;
+    }
+    bool has_no_sizes = !*cells[COLUMN_M] && !*cells[COLUMN_N] && !*cells[COLUMN_K];
+    if (has_no_sizes ||
+        strcasecmp(cells[COLUMN_M], "m") == 0) /* a gap, a note, or the header again */
+        return NULL;
+    shape row = {0};
+    const char *fault =
+        last_filled > table->width
+            ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",
+                        last_filled, table->width, table->separator)
+            : read_cells(cells, &row);
+    if (!fault)
+        sink(row, context);
+    return is_comment ? NULL : fault;
+}

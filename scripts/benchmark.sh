@@ -1,0 +1,36 @@
+#!/bin/sh
+# Measures the named sets into FOLDER/SET.json: scripts/benchmark.sh FOLDER SET...
+# SEED seeds the random draws; it defaults to the hash of the current commit.
+set -eu
+[ $# -ge 2 ] || { sed -n '2,3s/^# //p' "$0" >&2 && exit 2; }
+root=$(dirname "$0")/..
+folder=$1
+shift
+mkdir -p "$folder"
+
+run() { "$root/mmbench" --json "$folder/$set.json" "$@"; }
+on_gpu() { run --backend cuda,cublas,cublaslt "$@"; }
+split() { run --backend cuda-split,cublas,cublaslt "$@"; }
+draw() { "$root/scripts/random_cases.py" "$SEED" "$@"; }
+seed() { SEED=${SEED:-$(git -C "$root" rev-parse --short HEAD)}; }
+
+for set; do
+    case $set in
+    cublas) run --backend cublas,again=cublas --shapes 8192x8192,work25:5 ;;
+    futhark) run --backend cublas --shapes work25 --futhark-program benchmarks/matmul.fut ;;
+    all) run --backend all --shapes 512x1024,485776x16x120,work25,work20 --dtype f32,f64 --runs 3 --timeout 4 ;;
+    skinny) on_gpu --dtype f32,f64,bf16 \
+        --shapes work25,work20,485776x16x120,200003x11x90,6x3x1000003,1x4kx4k,4x4kx4k,16x4kx4k,64x4kx4k ;;
+    native) on_gpu --dtype f32,f64 --shapes 512x1024,1024..8192 ;;
+    random) seed && draw | on_gpu --shapes-file - --runs 6 --label "$SEED" ;;
+    split) split --shapes 2048,4096,4097,8192 ;;
+    split-random) seed && draw --profile large --count 20 --dtype f32 | split --shapes-file - --runs 3 --label "$SEED" ;;
+    odd) on_gpu --dtype bf16,f16 --shapes 4097,4096x50257x768 ;;
+    aligned) on_gpu --dtype bf16,f16 --shapes 4096,8192 --trans NN,NT ;;
+    medium) on_gpu --dtype bf16,f16 --shapes 1024,2048 ;;
+    tf32) on_gpu --dtype tf32 --shapes 4096,8192 ;;
+    random-bf16) seed && draw --dtype bf16 | on_gpu --shapes-file - --runs 6 --label "$SEED" ;;
+    cubes) run --backend openmp,openblas --dtype f32,f64 --shapes 256..4096 ;;
+    *) echo "$0: unknown set $set" >&2 && exit 2 ;;
+    esac
+done

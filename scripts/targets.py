@@ -1,0 +1,159 @@
+#!/usr/bin/env python3
+"""Prints each speed target beside the figure in results/, as a Markdown table.
+
+A ratio comes from one file that holds both sides. A case that is missing, skipped or failed is a
+miss. The exit status is 1 if any target is missed.
+"""
+
+import argparse
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmbench_results import Record, case_of, load_records
+
+Shape = tuple[int, int, int]
+
+
+def work(total: int) -> list[Shape]:
+    return [(2**x, 2**x, 2 ** (total - 2 * x)) for x in range(11)]
+
+
+def cubes(*sizes: int) -> list[Shape]:
+    return [(size, size, size) for size in sizes]
+
+
+@dataclass(frozen=True)
+class Target:
+    title: str
+    file: str  # below results/, without .json
+    dtypes: str
+    shapes: Sequence[Shape] | int  # or how many cases a random draw has
+    mean: float | None = None
+    each: float | None = None
+    backend: str = "cuda"
+    peers: Sequence[str] = ("cublas", "cublaslt")
+    transposes: Sequence[str] = ("NN",)
+
+
+VOXELS = [(485776, 16, 120)]
+DECODING = [(m, 4096, 4096) for m in (1, 4, 16, 64)]
+LARGE = cubes(1024, 2048, 4096, 8192)
+ODD = [*cubes(4097), (4096, 50257, 768)]
+
+TARGETS = [
+    Target("`work25`", "h100/skinny", "f32", work(25), mean=3, each=1),
+    Target("`work20`", "h100/skinny", "f32", work(20), mean=2),
+    Target("`work25`", "h100/skinny", "f64", work(25), mean=1.6, each=0.9),
+    Target("`work25`", "h100/skinny", "bf16", work(25), mean=1.6, each=0.9),
+    Target("485776x16x120", "h100/skinny", "f32", VOXELS, each=1.25),
+    Target("485776x16x120", "h100/skinny", "f64 bf16", VOXELS, each=0.97),
+    Target("M = 1, 4, 16, 64; N = K = 4096", "h100/skinny", "f32", DECODING, mean=1.1),
+    Target("M = 1, 4, 16, 64; N = K = 4096", "h100/skinny", "bf16", DECODING, mean=1),
+    Target(
+        "512x1024x1024; cubes 1024 to 8192",
+        "h100/native",
+        "f32",
+        [(512, 1024, 1024), *LARGE],
+        each=0.95,
+    ),
+    Target("cubes 1024 to 8192", "h100/native", "f64", LARGE, each=0.95),
+    Target("200 random cases", "h100/random", "f64 f32", 200, mean=1.2, each=0.6),
+    Target("8192 cube", "h100/split", "f32", cubes(8192), each=3.5, backend="cuda-split"),
+    Target("4096 cube", "h100/split", "f32", cubes(4096), each=3, backend="cuda-split"),
+    Target("4097 cube", "h100/split", "f32", cubes(4097), each=2.7, backend="cuda-split"),
+    Target("2048 cube", "h100/split", "f32", cubes(2048), each=2.2, backend="cuda-split"),
+    Target("4097 cube; 4096x50257x768", "h100/odd", "bf16 f16", ODD, each=3),
+    Target(
+        "4096 and 8192 cubes, NN and NT",
+        "h100/aligned",
+        "bf16 f16",
+        cubes(4096, 8192),
+        each=1,
+        transposes=("NN", "NT"),
+    ),
+    Target("1024 and 2048 cubes", "h100/medium", "bf16 f16", cubes(1024, 2048), each=0.9),
+    Target("4096 and 8192 cubes", "h100/tf32", "tf32", cubes(4096, 8192), each=0.9),
+    Target("200 random cases", "h100/random-bf16", "bf16", 200, mean=1.5, each=0.6),
+    Target(
+        "2048 cube, 2 cores",
+        "epyc-2/cubes",
+        "f32 f64",
+        cubes(2048),
+        each=0.85,
+        backend="openmp",
+        peers=("openblas",),
+    ),
+]
+
+
+def is_wanted(target: Target, record: Record) -> bool:
+    if record["dtype"] not in target.dtypes.split():
+        return False
+    if isinstance(target.shapes, int):
+        return True
+    shape = (record["m"], record["n"], record["k"])
+    plain = (record["batch"], record["pad"], record["beta"], record["fill"]) == (1, 0, 0, "uniform")
+    return plain and shape in target.shapes and record["trans"] in target.transposes
+
+
+def speedups(target: Target, records: list[Record]) -> list[float]:
+    """One for each case in which our backend and a peer have a checked time, and all peers ran."""
+    cases: dict[object, dict[str, Record]] = defaultdict(dict)
+    for record in records:
+        if is_wanted(target, record):
+            cases[case_of(record), record.get("threads")][record["backend"]] = record
+    found = []
+    for case in cases.values():
+        times = {name: r["median_ns"] for name, r in case.items() if r["status"] == "ok"}
+        peers = [times[name] for name in target.peers if name in times]
+        if target.backend in times and peers and set(target.peers) <= set(case):
+            found.append(min(peers) / times[target.backend])
+    return found
+
+
+def expected_count(target: Target) -> int:
+    if isinstance(target.shapes, int):
+        return target.shapes
+    return len(target.shapes) * len(target.dtypes.split()) * len(target.transposes)
+
+
+def judge(target: Target, folder: Path) -> tuple[str, bool]:
+    """The table's row, and whether the target is met."""
+    path = folder / f"{target.file}.json"
+    found = speedups(target, load_records([path] if path.exists() else []))
+    missing = expected_count(target) - len(found)
+    mean, worst = (statistics.geometric_mean(found), min(found)) if found else (0.0, 0.0)
+    met = missing <= 0 and mean >= (target.mean or 0) and worst >= (target.each or 0)
+    goals = [
+        f"{name} {goal}x" for name, goal in (("mean", target.mean), ("each", target.each)) if goal
+    ]
+    verdict = "met" if met else f"**missed**: {missing} missing" if missing > 0 else "**missed**"
+    cells = [
+        f"`{target.backend}`",
+        target.title,
+        target.dtypes,
+        ", ".join(goals),
+        f"{mean:.3f}x",
+        f"{worst:.3f}x",
+        verdict,
+    ]
+    return f"| {' | '.join(cells)} |", met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    default = Path(__file__).resolve().parent.parent / "results"
+    parser.add_argument("folder", nargs="?", type=Path, default=default)
+    folder = parser.parse_args().folder
+    rows = [judge(target, folder) for target in TARGETS]
+    print("| Backend | Cases | Types | Target | Geometric mean | Worst | |\n" + "|---" * 7 + "|")
+    print("\n".join(row for row, _ in rows))
+    return 0 if all(met for _, met in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
