@@ -14,11 +14,13 @@ class Limits:
     longest: int  # of one dimension, when the other two are small
     odd: bool = False
     round: bool = False  # each size is a power of two, or one and a half
+    thinnest: int = 0  # if not 0, M or N or both are at most this
 
 
 PROFILES = {
     "gpu": Limits(1, 16384, 2**22),
     "round": Limits(1, 16384, 2**24, round=True),
+    "streaming": Limits(1024, 16384, 0, round=True, thinnest=128),
     "cpu": Limits(1, 2048, 2**20, odd=True),
     "large": Limits(1500, 10000, 0),
 }
@@ -37,6 +39,10 @@ def random_case(draw: random.Random, limits: Limits) -> tuple[int, int, int, int
         sizes.insert(draw.randrange(3), log_uniform(draw, limits.largest, limits.longest))
     else:
         sizes = [log_uniform(draw, limits.smallest, limits.largest) for _ in range(3)]
+    if limits.thinnest:
+        for side in draw.choice([[0], [0], [1], [0, 1]]):
+            sizes[side] = log_uniform(draw, 1, limits.thinnest)
+        sizes[2] *= 1 if max(sizes[:2]) > limits.thinnest else log_uniform(draw, 1, 64)
     if limits.round:
         sizes = [size & (draw.choice([2, 2, 3]) << size.bit_length() >> 2) for size in sizes]
     m, n, k = (size | limits.odd for size in sizes)

@@ -17,7 +17,7 @@ def script(name, *arguments):
     )
 
 
-@pytest.mark.parametrize("profile", ["gpu", "round", "cpu", "large"])
+@pytest.mark.parametrize("profile", ["gpu", "round", "streaming", "cpu", "large"])
 def test_a_draw_follows_its_seed_and_mmbench_reads_it(profile):
     first, again, other = (
         script("random_cases.py", seed, "--count", "30", "--profile", profile).stdout

@@ -86,7 +86,7 @@ static void measure_case(const bench_case *item, const char *line, double slack)
                        &result))
         return;
     gpu_plan chosen = plan;
-    double limit = slack * predict_microseconds(&plan, &gpu.card, costs_of(p.dtype, plan.kernel));
+    double limit = slack * predict_plan(&plan, &gpu.card);
     fill_timed_data(&data);
     for (int which = 0; which < OPERAND_COUNT; which++)
         spread_operand(&data, which);
@@ -98,7 +98,7 @@ static void measure_case(const bench_case *item, const char *line, double slack)
                   (kernel == chosen.kernel && splits == (int)chosen.args.splits.by)))
                 continue;
             before = splits;
-            if (predict_microseconds(&plan, &gpu.card, costs_of(p.dtype, kernel)) <= limit)
+            if (predict_plan(&plan, &gpu.card) <= limit)
                 printf("%s,%d,%d,%.3f,%s\n", line, gpu.card.multiprocessors, splits,
                        time_plan(&plan, &data), name_kernel(kernel).text);
         }

@@ -152,6 +152,11 @@ static bool needs_round(const contest *c, const pacing *pace) {
     return false;
 }
 
+static bool calls_for_longer_stints(const contest *c, const runner *r, const pacing *pace) {
+    return r->stage == RACING && pace->when_unsteady && !c->field->settings.runs &&
+           r->call_seconds < pace->turn_seconds && is_unsteady(&r->result->times);
+}
+
 /* Returns false if it gave up at this pace. */
 static bool take_rounds(contest *c, const pacing *pace) {
     for (size_t round = 0; needs_round(c, pace); round++) {
@@ -159,25 +164,36 @@ static bool take_rounds(contest *c, const pacing *pace) {
         for (size_t i = 0; i < c->count; i++) {
             runner *r = &c->runners[round % 2 ? c->count - 1 - i : i];
             take_stint(c, r, pace);
-            if (round == 0 && r->stage == RACING && pace->when_unsteady &&
-                !c->field->settings.runs && r->call_seconds < pace->turn_seconds &&
-                is_unsteady(&r->result->times))
+            if (round == 0 && calls_for_longer_stints(c, r, pace))
                 return false;
         }
     }
     return true;
 }
 
-static void sample_in_turns(contest *c, const pacing *pace) {
-    size_t rivals = racing(c);
-    EACH_RACING(c)
-    take_turn(c, r, warm_up_seconds(pace, r->call_seconds, rivals), 0, 0);
-    if (take_rounds(c, pace))
-        return;
+static void drop_samples(contest *c) {
     EACH_RACING(c) {
         free_series(&r->result->times);
         r->sampled = 0;
     }
+}
+
+static void sample_in_turns(contest *c, const pacing *pace) {
+    size_t rivals = racing(c);
+    bool unsteady = false;
+    EACH_RACING(c) {
+        double seconds = warm_up_seconds(pace, r->call_seconds, rivals);
+        bool watched = pace->when_unsteady && r->call_seconds < seconds;
+        do
+            take_turn(c, r, watched ? 0 : seconds, seconds - r->sampled,
+                      watched ? MOST_TURN_SAMPLES : 0);
+        while (watched && r->stage == RACING && r->sampled < seconds);
+        unsteady |= watched && calls_for_longer_stints(c, r, pace);
+    }
+    drop_samples(c);
+    if (!unsteady && take_rounds(c, pace))
+        return;
+    drop_samples(c);
     take_rounds(c, pace->when_unsteady);
 }
 

@@ -22,7 +22,7 @@ const pacing *pacing_for(const bench_case *item, mmb_device where, const run_set
 
 bool is_unsteady(const series *so_far) {
     summary found = summarise(so_far);
-    return found.high - found.low > 0.02 * found.median;
+    return found.high - found.low > 0.03 * found.median;
 }
 
 double warm_up_seconds(const pacing *pace, double call_seconds, size_t backends) {

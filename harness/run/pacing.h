@@ -14,7 +14,8 @@ typedef struct pacing {
     double warm_up_seconds; /* of the device, which all backends share */
     double warm_up_calls;   /* enough, if they end sooner than that */
     double most_seconds;    /* of samples, for each backend */
-    /* If the first round shows an unsteady rate, sampling starts again at this pace. */
+    /* If the warm-up or the first round shows an unsteady rate, sampling starts again at this pace.
+     */
     const struct pacing *when_unsteady;
 } pacing;
 

@@ -1,9 +1,26 @@
 #include "kernels/cuda/costs.h"
 
-const kernel_costs *costs_of(mmb_dtype dtype, const gpu_kernel *kernel) {
-    kernel_name name = name_kernel(kernel);
+/* From 0 for loads that are wide and side by side, to 1 for the worst. */
+static double awkwardness(const gpu_plan *plan, const gpu_operand *operand) {
+    const double per_line = 128.0 / mmb_size(plan->args.dtype);
+    const double lanes_apart = operand == &plan->args.a ? 1 / fmin(32, plan->args.tiles_b.by)
+                                                        : fmin(32, plan->args.tiles_b.by) / 32;
+    switch (plan->kernel->family) {
+    case FAMILY_LONG_K: return fmin(1, (double)(operand->k_step - 1) / per_line);
+    case FAMILY_SHORT_K: return fmin(1, (double)operand->outer_step / per_line) * lanes_apart;
+    default: return !operand->aligned;
+    }
+}
+
+bool is_awkward(const gpu_plan *plan) {
+    return fmax(awkwardness(plan, &plan->args.a), awkwardness(plan, &plan->args.b)) > 0.25;
+}
+
+const kernel_costs *costs_of(const gpu_plan *plan) {
+    kernel_name name = name_kernel(plan->kernel);
     for (const fitted_kernel *row = fitted_kernels; row->kernel; row++)
-        if (row->element_bytes == mmb_size(dtype) && strcmp(row->kernel, name.text) == 0)
+        if (row->element_bytes == mmb_size(plan->args.dtype) && row->awkward == is_awkward(plan) &&
+            strcmp(row->kernel, name.text) == 0)
             return &row->costs;
     return NULL;
 }
@@ -26,7 +43,11 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         [COST_MAIL] = outputs / 1e4F,
         [COST_STEP] = step,
         [COST_ALONG_K] = step / 20,
-        [COST_LOADS] = loads,
+        [COST_A_ACROSS] = loads / 2,
+        [COST_A_ALONG] = loads / 2,
+        [COST_B_ACROSS] = loads / 2,
+        [COST_B_ALONG] = loads / 2,
+        [COST_LAST_MAIL] = outputs / 1e4F,
         [COST_AWKWARD_A] = 2 * loads,
         [COST_AWKWARD_B] = 2 * loads,
         [COST_LONE_BLOCK] = 0.5F,
@@ -38,6 +59,7 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         [COST_CROWDING] = 0.2F,
         [COST_EXCHANGE] = 0.8F,
         [COST_SENDER] = 0.003F,
+        [COST_OVERLAP] = 4,
         [COST_REPACK] = 2,
         [COST_REPACK_MEGABYTE] = 0.35F,
     }};
@@ -46,14 +68,6 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
 /* How much of its tiles an operand fills. */
 static double fullness(const gpu_operand *operand, unsigned tiles, int tile) {
     return operand->outer / ((double)tiles * tile);
-}
-
-static bool is_awkward(const gpu_plan *plan, const gpu_operand *operand) {
-    switch (plan->kernel->family) {
-    case FAMILY_LONG_K: return operand->k_step > 8;
-    case FAMILY_SHORT_K: return operand->outer_step > 4;
-    default: return !operand->aligned;
-    }
 }
 
 static double repack_microseconds(const gpu_plan *plan, const float *cost) {
@@ -68,7 +82,7 @@ static double memory_microseconds(const gpu_plan *plan, const float *cost) {
            b = line * args->b.outer;
     double c = 1e-6 * args->batch * args->a.outer * args->b.outer * mmb_size(args->out_dtype);
     return (a + b + c) * cost[COST_MEGABYTE] +
-           (a * is_awkward(plan, &args->a) + b * is_awkward(plan, &args->b)) *
+           (a * awkwardness(plan, &args->a) + b * awkwardness(plan, &args->b)) *
                cost[COST_AWKWARD_MEGABYTE] +
            (a * (args->tiles_b.by - 1) + b * (args->tiles_a.by - 1)) * cost[COST_SHARED_MEGABYTE];
 }
@@ -79,8 +93,8 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     const gpu_kernel *kernel = plan->kernel;
     const kernel_costs known = costs ? *costs : nominal_costs(args->dtype, kernel);
     const float *cost = known.of;
-    const bool splits = args->splits.by > 1, a_awkward = is_awkward(plan, &args->a),
-               b_awkward = is_awkward(plan, &args->b);
+    const bool splits = args->splits.by > 1;
+    const double a_awkward = awkwardness(plan, &args->a), b_awkward = awkwardness(plan, &args->b);
     const bool ragged =
         !(kernel->family == FAMILY_WARPGROUP && mmb_size(args->out_dtype) == 2 ? args->c_mapped
                                                                                : args->c_aligned);
@@ -88,10 +102,10 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
            b_full = fullness(&args->b, args->tiles_b.by, kernel->cols);
     double steps = (double)split_depth(args) / kernel->depth;
     double blocks = ceil((double)args->items * kernel->cluster / card->multiprocessors);
-    double loads = steps * (cost[COST_LOADS] * (a_full * kernel->rows + b_full * kernel->cols) /
-                                (kernel->rows + kernel->cols) +
-                            cost[COST_AWKWARD_A] * a_full * a_awkward +
-                            cost[COST_AWKWARD_B] * b_full * b_awkward);
+    double loads =
+        steps *
+        (a_full * (cost[COST_A_ACROSS + args->a.along_k] + cost[COST_AWKWARD_A] * a_awkward) +
+         b_full * (cost[COST_B_ACROSS + args->b.along_k] + cost[COST_AWKWARD_B] * b_awkward));
     double output = a_full * b_full *
                     (splits ? cost[COST_MAIL] : cost[COST_OUTPUT] + cost[COST_RAGGED] * ragged);
 
@@ -102,13 +116,19 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
                      (cost[COST_LONE_BLOCK] + output + ceil(steps) * lone_step + loads);
     double memory = memory_microseconds(plan, cost);
     /* They overlap, but not perfectly. */
+    float longest = (float)fmax(busy, fmax(waiting, memory)), order = cost[COST_OVERLAP];
     double overlapped =
-        cbrt(busy * busy * busy + waiting * waiting * waiting + memory * memory * memory);
+        longest * powf(powf((float)busy / longest, order) + powf((float)waiting / longest, order) +
+                           powf((float)memory / longest, order),
+                       1 / order);
     return cost[COST_LAUNCH] + overlapped + cost[COST_CROWDING] * (blocks > 1) +
            repack_microseconds(plan, cost) +
-           (splits ? cost[COST_EXCHANGE] + cost[COST_SENDER] * args->splits.by : 0);
+           (splits ? cost[COST_EXCHANGE] +
+                         cost[COST_LAST_MAIL] * a_full * b_full * fmin(blocks, plan->resident) +
+                         cost[COST_SENDER] * args->splits.by
+                   : 0);
 }
 
 double predict_plan(const gpu_plan *plan, const gpu_card *card) {
-    return predict_microseconds(plan, card, costs_of(plan->args.dtype, plan->kernel));
+    return predict_microseconds(plan, card, costs_of(plan));
 }

@@ -7,13 +7,16 @@
 enum {
     COST_LAUNCH,
     /* What a block takes of its multiprocessor: */
-    COST_BLOCK,     /* whatever its work */
-    COST_OUTPUT,    /* for a whole tile of C, */
-    COST_RAGGED,    /* and more if C is not aligned */
-    COST_MAIL,      /* or for sending that tile, under split-K */
-    COST_STEP,      /* for each `depth` of K, */
-    COST_ALONG_K,   /* and more for each operand that runs along K */
-    COST_LOADS,     /* for a step's loads, if the tile is full, */
+    COST_BLOCK,    /* whatever its work */
+    COST_OUTPUT,   /* for a whole tile of C, */
+    COST_RAGGED,   /* and more if C is not aligned */
+    COST_MAIL,     /* or for sending that tile, under split-K */
+    COST_STEP,     /* for each `depth` of K, */
+    COST_ALONG_K,  /* and more for each operand that runs along K */
+    COST_A_ACROSS, /* for a step's loads of a full tile, by how each operand runs, */
+    COST_A_ALONG,
+    COST_B_ACROSS,
+    COST_B_ALONG,
     COST_AWKWARD_A, /* and more if they are narrow or scattered */
     COST_AWKWARD_B,
     /* How long a block lasts when no others hide its latency: */
@@ -27,9 +30,11 @@ enum {
     /* Once for each call that has them: */
     COST_CROWDING, /* more blocks than multiprocessors */
     COST_EXCHANGE,
-    COST_SENDER, /* for each split */
+    COST_LAST_MAIL, /* for a whole tile, which nothing overlaps */
+    COST_SENDER,    /* for each split */
     COST_REPACK,
     COST_REPACK_MEGABYTE,
+    COST_OVERLAP, /* no time, but the order of the norm that joins the three bounds */
     COST_COUNT
 };
 
@@ -40,6 +45,7 @@ typedef struct {
 
 typedef struct {
     int element_bytes;
+    bool awkward;
     const char *kernel;
     kernel_costs costs;
 } fitted_kernel;
@@ -47,8 +53,11 @@ typedef struct {
 /* Written by tools/calibrate. Ends with a row that has no kernel. */
 extern const fitted_kernel fitted_kernels[];
 
+/* A kernel has other costs when its loads are narrow or scattered. */
+bool is_awkward(const gpu_plan *plan);
+
 /* NULL for a kernel that has not been calibrated. */
-const kernel_costs *costs_of(mmb_dtype dtype, const gpu_kernel *kernel);
+const kernel_costs *costs_of(const gpu_plan *plan);
 
 /* Without costs, it goes by the card's peak rates. */
 double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const kernel_costs *costs);

@@ -261,9 +261,12 @@ bool choose_plan(const mmb_problem *p, const gpu_card *card, gpu_plan *best) {
     double least = INFINITY;
     const gpu_kernel *kernel;
     for (int index = 0; (kernel = kernel_at(p->dtype, index)); index++) {
-        const kernel_costs *costs = costs_of(p->dtype, kernel);
         gpu_plan plan;
-        for (int splits = 1; splits <= card->multiprocessors; splits++) {
+        if (!make_plan(p, card, kernel, 1, &plan))
+            continue;
+        const kernel_costs *costs = costs_of(&plan);
+        for (int splits = 1;
+             splits <= card->multiprocessors && splits <= parts_of(p->k, SPLIT_GRAIN); splits++) {
             double time = make_plan(p, card, kernel, splits, &plan)
                               ? predict_microseconds(&plan, card, costs)
                               : INFINITY;

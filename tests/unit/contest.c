@@ -8,7 +8,7 @@
 
 enum { ENTRANTS = 2 };
 
-static double now;
+static double now, calls_per_sample;
 static double (*call_seconds)(int slot);
 static int fails_at_turn, turns;
 static timer_kind timers[ENTRANTS];
@@ -24,6 +24,8 @@ bool revive(field *f, entrant *who, verdict *result) {
 reply ask_worker(worker_link *link, const request *asked, double deadline_seconds) {
     reply answer = {.call_seconds = call_seconds(asked->slot), .calls_per_sample = 1};
     answer.timer = asked->step == STEP_INSPECT ? timers[asked->slot] : asked->timer;
+    if (asked->step == STEP_ARM)
+        calls_per_sample = ceil(asked->sample_seconds / answer.call_seconds);
     if (asked->step != STEP_TURN)
         return answer;
     if (asked->slot == 1 && ++turns == fails_at_turn) {
@@ -34,7 +36,8 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
     now += asked->lead_in_seconds;
     while (answer.count < asked->most_samples &&
            (!answer.count || answer.seconds < asked->turn_seconds)) {
-        double sample = answer.samples[answer.count++] = call_seconds(asked->slot);
+        answer.samples[answer.count++] = call_seconds(asked->slot);
+        double sample = calls_per_sample * call_seconds(asked->slot);
         answer.seconds += sample;
         now += sample;
     }
@@ -66,9 +69,15 @@ static int reset(void **state) {
 static double steady(int slot) { return 1e-3; }
 static double slow(int slot) { return 2; }
 static double drifting(int slot) { return 1e-3 * (1 + 0.1 * now); }
+static double warming(int slot) { return 1e-3 * (1 + 0.005 * now); }
+static double swinging(int slot) { return 1e-3 * (1 + 0.08 * sin(2 * M_PI * now)); }
 static double bursting(int slot) { return now < 0.4 ? 1e-3 : 1.2e-3; }
 static double noisy(int slot) {
     return 1e-3 * (1 + (double)(hashed(1, (uint64_t)turns) % 100) / 100);
+}
+
+static bool is_level(double within) {
+    return fabs(records[0].statistics.median / records[1].statistics.median - 1) < within;
 }
 
 static void steady_times_end_after_the_fewest_turns(void **state) {
@@ -98,8 +107,20 @@ static void runs_gives_exactly_that_many(void **state) {
 }
 
 static void drift_favours_neither(void **state) {
-    race(8192, 0, drifting);
-    assert_true(fabs(records[0].statistics.median / records[1].statistics.median - 1) < 0.01);
+    race(64, 0, drifting);
+    assert_true(is_level(0.01));
+    reset(NULL);
+    race(8192, 0, warming);
+    assert_true(is_level(0.002));
+}
+
+static void a_clock_that_swings_at_the_power_cap_is_averaged(void **state) {
+    for (int phase = 0; phase < 10; phase++) {
+        reset(NULL);
+        now = phase / 10.0;
+        race(8192, 0, swinging);
+        assert_true(is_level(0.01) && fabs(records[0].statistics.median / 1e6 - 1) < 0.02);
+    }
 }
 
 static void a_heavy_case_warms_up_past_the_burst(void **state) {
@@ -146,6 +167,7 @@ int main(void) {
         TEST(slow_calls_get_three_samples),
         TEST(runs_gives_exactly_that_many),
         TEST(drift_favours_neither),
+        TEST(a_clock_that_swings_at_the_power_cap_is_averaged),
         TEST(a_heavy_case_warms_up_past_the_burst),
         TEST(a_fault_reruns_the_others_in_its_worker),
         TEST(one_backend_that_needs_events_gives_them_to_all),
