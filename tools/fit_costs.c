@@ -168,12 +168,6 @@ static void report_loss(void) {
             chosen = seen[i].predicted < chosen->predicted ? &seen[i] : chosen;
         total += chosen->loss;
         worst = fmax(worst, chosen->loss);
-        if (getenv("V")) {
-            const gemm_args *g = &chosen->plan.args;
-            fprintf(stderr, "CASE %d %d %d %d %d %.2f %.2f %.2f %s\n", g->a.outer, g->b.outer, g->k,
-                    g->batch, g->dtype, exp(chosen->loss), chosen->measured, chosen->predicted,
-                    name_plan(&chosen->plan).text);
-        }
     }
     fprintf(stderr, "%zu cases: the choice takes %.3f times the best, and %.2f at worst\n", cases,
             exp(total / (double)cases), exp(worst));

@@ -17,6 +17,7 @@ typedef struct {
     bool aligned;   /* every line starts on 16 bytes */
     bool mapped;    /* the copy engine loads it, through a tensor map */
     bool read_once; /* so it should not push anything out of L2 */
+    int64_t size;   /* from its first element to beyond its last */
 } gpu_operand;
 
 /* For numbers below 2^31, n / by is (n + the high word of n * multiplier) >> shift. A real division

@@ -19,7 +19,7 @@ template <typename T, typename Panel, int STEP> class panel_loader {
     static_assert(sizeof(T) > 2 ||
                   (LINES_AT_ONCE % 8 == 0 && Panel::LINES % (WARP / lesser(LANES, WARP)) == 0));
 
-    const T *next;
+    const T *next, *end;
     int64_t line_step, panel_step;
     int outer_count;
     bool aligned;
@@ -46,7 +46,24 @@ template <typename T, typename Panel, int STEP> class panel_loader {
                             extent size) const {
         const int bytes = max(0, min(valid, COUNT)) * int(sizeof(T));
         const int64_t step = APART * line_step;
+        const bool passes_end = from + size.lines * line_step + COUNT > end;
         from += line * line_step;
+        /* Nothing beyond the operand is read, not even the rest of its last chunk. */
+        if (COUNT > 1 && valid > 0 && valid < COUNT && (passes_end || ARCH < 80)) {
+#pragma unroll 1
+            for (; line < size.lines; line += APART, to += APART * to_step, from += step) {
+                if (ARCH >= 80 && from + COUNT <= end) {
+                    copy_async<COUNT * sizeof(T)>(to, from, bytes);
+                    continue;
+                }
+                pack<T, COUNT> chunk;
+#pragma unroll
+                for (int i = 0; i < COUNT; i++)
+                    chunk.at[i] = i < valid ? from[i] : T();
+                pack_at<COUNT>(shared_at<T>(to)) = chunk;
+                __threadfence_block();
+            }
+        }
 #pragma unroll 4
         for (; line < size.lines; line += APART, to += APART * to_step, from += step)
             copy_async<COUNT * sizeof(T)>(to, from, bytes);
@@ -84,7 +101,8 @@ template <typename T, typename Panel, int STEP> class panel_loader {
 
   public:
     DEVICE panel_loader(const gpu_operand &operand, const T *start, int count, unsigned splits)
-        : next(start), line_step(Panel::ALONG_K ? operand.outer_step : operand.k_step),
+        : next(start), end(static_cast<const T *>(operand.data) + operand.size),
+          line_step(Panel::ALONG_K ? operand.outer_step : operand.k_step),
           panel_step(operand.k_step * DEPTH * splits), outer_count(count),
           aligned(operand.aligned) {}
 

@@ -245,6 +245,8 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
     for (int which = 0; which < 2; which++) {
         gpu_operand *operand = which ? &plan->args.b : &plan->args.a;
         plan_repack(plan, which, operand);
+        operand->size = 1 + (p->batch - 1) * operand->batch_step +
+                        (operand->outer - 1) * operand->outer_step + (p->k - 1) * operand->k_step;
         operand->mapped = card->arch >= HOPPER && kernel->stages && operand->aligned &&
                           !is_hot_spot(plan, card, which);
         /* A cache line that two panels share is read twice. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #define DEVICE __device__ __forceinline__
 
@@ -37,7 +38,8 @@ template <typename T> DEVICE T *shared_at(unsigned address) {
 DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
 DEVICE void let_next_kernel_start() { ON_HOPPER("griddepcontrol.launch_dependents;"); }
 
-/* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. */
+/* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. Unless there are none, it
+ * reads all BYTES. Turing takes only all or none. */
 template <int BYTES> DEVICE void copy_async(unsigned to, const void *from, int valid = BYTES) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (BYTES == 16)
@@ -47,12 +49,9 @@ template <int BYTES> DEVICE void copy_async(unsigned to, const void *from, int v
         asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
                      "n"(BYTES), "r"(valid));
 #else
-    if (BYTES == 16 && valid == BYTES)
-        *shared_at<uint4>(to) = *static_cast<const uint4 *>(from);
-    else
-        for (int word = 0; word < BYTES / 4; word++)
-            shared_at<unsigned>(to)[word] =
-                4 * word < valid ? static_cast<const unsigned *>(from)[word] : 0;
+    using chunk =
+        std::conditional_t<BYTES == 16, uint4, std::conditional_t<BYTES == 8, uint2, unsigned>>;
+    *shared_at<chunk>(to) = valid ? *static_cast<const chunk *>(from) : chunk{};
 #endif
 }
 

@@ -28,6 +28,9 @@ static bench_case case_for(mmb_dtype dtype, const gpu_kernel *kernel, int round)
     item.k = size_around(kernel->depth * (1 + (int)below(kernel->stages + 2)), aligned);
     if (aligned)
         item.pad = 8 * below(2);
+    item.fill = (fill_kind)below(FILL_COUNT);
+    if (case_overflows(&item))
+        item.fill = FILL_UNIFORM;
     return item;
 }
 
