@@ -11,6 +11,7 @@ mkdir -p "$folder"
 run() { "$root/mmbench" --json "$folder/$set.json" "$@"; }
 on_gpu() { run --backend cuda,cublas,cublaslt "$@"; }
 split() { run --backend cuda-split,cublas,cublaslt "$@"; }
+every_backend() { run --backend all --dtype f32,f64 --runs 3 --timeout 4 "$@"; }
 draw() { "$root/scripts/random_cases.py" "$SEED" "$@"; }
 seed() { SEED=${SEED:-$(git -C "$root" rev-parse --short HEAD)}; }
 
@@ -18,7 +19,8 @@ for set; do
     case $set in
     cublas) run --backend cublas,again=cublas --shapes 8192x8192,work25:5 ;;
     futhark) run --backend cublas --shapes work25 --futhark-program benchmarks/matmul.fut ;;
-    all) run --backend all --shapes 512x1024,485776x16x120,work25,work20 --dtype f32,f64 --runs 3 --timeout 4 ;;
+    all-large) every_backend --shapes 512x1024,485776x16x120,work25:0..2 ;;
+    all-small) every_backend --shapes work25:3..10,work20 ;;
     skinny) on_gpu --dtype f32,f64,bf16 \
         --shapes work25,work20,485776x16x120,200003x11x90,6x3x1000003,1x4kx4k,4x4kx4k,16x4kx4k,64x4kx4k ;;
     native) on_gpu --dtype f32,f64 --shapes 512x1024,1024..8192 ;;

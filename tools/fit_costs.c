@@ -87,7 +87,7 @@ static void vote(ballot *box, const observation *one, double error) {
     const double softness = 0.025;
     double weight = exp(-fmax(-2, fmin(2, error + one->loss)) / softness);
     box->weight += weight;
-    box->weighted_loss += weight * one->loss;
+    box->weighted_loss += weight * one->loss * (1 + 6 * one->loss); /* a bad miss counts extra */
 }
 
 /* Plans near the best matter most, and a slow plan only has to be predicted slow. A weak pull to

@@ -81,7 +81,7 @@ static void measure_case(const bench_case *item, const char *line, double slack)
     verdict result = {0};
     mmb_problem p = case_problem(item);
     gpu_plan plan;
-    if (!choose_plan(&p, &gpu.card, &plan) ||
+    if (!choose_plan(&p, &gpu.card, 1, &plan) ||
         !open_operands(&data, &gpu_device, &gpu.info, item, &(run_settings){.check = CHECK_NONE},
                        &result))
         return;

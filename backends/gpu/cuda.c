@@ -14,12 +14,12 @@ static const char *open_cuda(mmb_library *library) {
 
 static size_t workspace(const mmb_call *call) {
     gpu_plan plan;
-    return choose_plan(&call->problem, &card, &plan) ? plan.workspace_bytes : 0;
+    return choose_plan(&call->problem, &card, 1, &plan) ? plan.workspace_bytes : 0;
 }
 
 static const char *prepare(mmb_call *call) {
     gpu_plan plan;
-    if (!choose_plan(&call->problem, &card, &plan))
+    if (!choose_plan(&call->problem, &card, 1, &plan))
         return TOO_MANY_TILES;
     const char *reason = prepare_plan(&plan, &card);
     if (reason || !(call->state = malloc(sizeof plan)))

@@ -164,46 +164,83 @@ MMB_INLINE uint64_t bits_of(double value) {
     return bits;
 }
 
-MMB_INLINE void walk_line(const pass *p, span s) {
-    const matrix *m = &p->target;
-    int64_t lines_in_batch = p->down ? m->cols : m->rows;
-    int64_t batch = m->batches == 1 ? 0 : s.line / lines_in_batch;
-    int64_t line = s.line - batch * lines_in_batch;
-    uint64_t first = 0, worst = 0, sum = 0;
+/* A span's place in the target. */
+typedef struct {
+    int64_t batch, line;
+    bool down;
+} track;
+
+MMB_INLINE position along(track t, int64_t i) {
+    position at = {t.batch, t.down ? i : t.line, t.down ? t.line : i};
+    return at;
+}
+
+MMB_INLINE double element_at(const matrix *m, position at) {
+    return mmb_load(m->dtype, m->data, offset_of(m, at));
+}
+
+MMB_INLINE void weigh_line(const pass *p, span s, track t) {
+    uint64_t sum = 0;
     for (int64_t i = s.first; i < s.end; i += s.step) {
-        position at = {batch, p->down ? i : line, p->down ? line : i};
-        if (p->kind == PASS_FILL) {
-            mmb_store(m->dtype, m->data, offset_of(m, at),
-                      pattern_value(&p->data, batch, at.row, at.col));
-            continue;
-        }
-        double value = p->kind == PASS_WEIGH ? unspread_value(&p->data, batch, at.row, at.col)
-                                             : mmb_load(m->dtype, m->data, offset_of(m, at));
-        bool bad = false;
-        if (p->kind == PASS_MATCH) {
-            double right = stored_as(m->dtype, pattern_value(&p->data, batch, at.row, at.col));
-            bad = (value != right) & ((value == value) | (right == right));
-        } else if (p->kind == PASS_FINITE) {
-            bad = !(fabs(value) < INFINITY);
-        } else if (p->kind == PASS_PRODUCTS) {
-            double error = product_error(p, at, value);
-            bad = error > p->tolerance;
-            worst = bits_of(error) > worst ? bits_of(error) : worst;
-        } else {
-            sum += as_integer(value) * (p->weights ? p->weights[batch * p->length + i]
-                                                   : hashed(p->weight_key, (uint64_t)i) | 1);
-        }
-        uint64_t mark = bad ? ~(uint64_t)((batch * m->rows + at.row) * m->cols + at.col) : 0;
-        first = mark > first ? mark : first;
+        position at = along(t, i);
+        uint64_t value = p->kind == PASS_WEIGH
+                             ? (uint64_t)(int64_t)unspread_value(&p->data, at.batch, at.row, at.col)
+                             : as_integer(element_at(&p->target, at));
+        sum += value * (p->weights ? p->weights[t.batch * p->length + i]
+                                   : hashed(p->weight_key, (uint64_t)i) | 1);
     }
-    if (first)
-        raise_to(&p->found->first, first);
+    if (p->parts == 1)
+        p->sums[s.line] += sum * (uint64_t)p->factor;
+    else
+        ATOMIC_ADD(&p->sums[s.line], sum * (uint64_t)p->factor);
+}
+
+/* Above the pass's tolerance where it has found something. Never NaN or negative. */
+MMB_INLINE double fault_at(const pass *p, position at) {
+    double value = element_at(&p->target, at);
+    if (p->kind == PASS_PRODUCTS)
+        return product_error(p, at, value);
+    if (p->kind == PASS_FINITE)
+        return fabs(value) < INFINITY ? 0 : 1;
+    double right = stored_as(p->target.dtype, pattern_value(&p->data, at.batch, at.row, at.col));
+    return right != right ? (value != value ? 0 : 1) : value == right ? 0 : 1;
+}
+
+/* The first loop has no branch, so that a CPU takes it in vectors. */
+MMB_INLINE void search_line(const pass *p, span s, track t) {
+    uint64_t worst = 0;
+    for (int64_t i = s.first; i < s.end; i += s.step) {
+        uint64_t fault = bits_of(fault_at(p, along(t, i)));
+        worst = fault > worst ? fault : worst;
+    }
     if (worst)
         raise_to(&p->found->worst, worst);
-    if (sum && p->parts == 1)
-        p->sums[s.line] += sum * (uint64_t)p->factor;
-    else if (sum)
-        ATOMIC_ADD(&p->sums[s.line], sum * (uint64_t)p->factor);
+    for (int64_t i = s.first; worst > bits_of(p->tolerance) && i < s.end; i += s.step) {
+        position at = along(t, i);
+        if (fault_at(p, at) > p->tolerance) {
+            raise_to(&p->found->first,
+                     ~(uint64_t)((at.batch * p->target.rows + at.row) * p->target.cols + at.col));
+            return;
+        }
+    }
+}
+
+MMB_INLINE void walk_line(const pass *p, span s) {
+    const matrix *m = &p->target;
+    int64_t lines_in_batch = p->down ? m->cols : m->rows,
+            batch = m->batches == 1 ? 0 : s.line / lines_in_batch;
+    track t = {batch, s.line - batch * lines_in_batch, p->down};
+    if (p->kind == PASS_WEIGH || p->kind == PASS_WEIGH_C) {
+        weigh_line(p, s, t);
+    } else if (p->kind != PASS_FILL) {
+        search_line(p, s, t);
+    } else {
+        for (int64_t i = s.first; i < s.end; i += s.step) {
+            position at = along(t, i);
+            mmb_store(m->dtype, m->data, offset_of(m, at),
+                      pattern_value(&p->data, batch, at.row, at.col));
+        }
+    }
 }
 
 MMB_INLINE void run_span(const pass *p, span s) {

@@ -1,5 +1,7 @@
 #include "kernels/cuda/costs.h"
 
+enum { SECTOR_BYTES = 32 };
+
 /* From 0 for loads that are wide and side by side, to 1 for the worst. */
 static double awkwardness(const gpu_plan *plan, const gpu_operand *operand) {
     const double per_line = 128.0 / mmb_size(plan->args.dtype);
@@ -32,7 +34,8 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
     float multiply_adds =
         size == 2 && kernel->family == FAMILY_TILED ? 1.7e6F : 2.1e5F; /* in 1 us */
     if (kernel->family == FAMILY_WARPGROUP)
-        multiply_adds = (strstr(kernel->unit, "split") ? 4e6F : 7e6F) / size;
+        multiply_adds =
+            (strstr(kernel->unit, "split") ? 4e6F : 7e6F) / size * (kernel->cols > 64 ? 1 : 0.7F);
     float step = outputs * (float)kernel->depth / multiply_adds;
     float loads = copies * (float)((kernel->rows + kernel->cols) * kernel->depth) * size / 4e5F;
     return (kernel_costs){{
@@ -55,6 +58,7 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         [COST_LONE_AWKWARD] = 0.1F,
         [COST_MEGABYTE] = 0.34F,
         [COST_AWKWARD_MEGABYTE] = 0.03F,
+        [COST_TORN_MEGABYTE] = 0.1F,
         [COST_SHARED_MEGABYTE] = 0.03F,
         [COST_CROWDING] = 0.2F,
         [COST_EXCHANGE] = 0.8F,
@@ -81,7 +85,12 @@ static double memory_microseconds(const gpu_plan *plan, const float *cost) {
     double line = 1e-6 * args->batch * args->k * mmb_size(args->dtype), a = line * args->a.outer,
            b = line * args->b.outer;
     double c = 1e-6 * args->batch * args->a.outer * args->b.outer * mmb_size(args->out_dtype);
-    return (a + b + c) * cost[COST_MEGABYTE] +
+    double seams = (double)(args->swapped ? args->tiles_a.by : args->tiles_b.by) - 1;
+    double torn =
+        args->ldc * mmb_size(args->out_dtype) % SECTOR_BYTES
+            ? fmin(1, seams * 4 * SECTOR_BYTES / (double)(args->ldc * mmb_size(args->out_dtype)))
+            : 0;
+    return (a + b + c) * cost[COST_MEGABYTE] + c * torn * cost[COST_TORN_MEGABYTE] +
            (a * awkwardness(plan, &args->a) + b * awkwardness(plan, &args->b)) *
                cost[COST_AWKWARD_MEGABYTE] +
            (a * (args->tiles_b.by - 1) + b * (args->tiles_a.by - 1)) * cost[COST_SHARED_MEGABYTE];

@@ -26,6 +26,7 @@ enum {
     /* Memory traffic: */
     COST_MEGABYTE,
     COST_AWKWARD_MEGABYTE,
+    COST_TORN_MEGABYTE,   /* of a C whose sectors several tiles write parts of */
     COST_SHARED_MEGABYTE, /* read by more than one tile, and so from L2 */
     /* Once for each call that has them: */
     COST_CROWDING, /* more blocks than multiprocessors */

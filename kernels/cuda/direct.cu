@@ -154,6 +154,7 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
                          greater(1, 512 / THREADS),
                          1};
     kernel.splits_k = true;
+    kernel.chains = THREADS;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES;
     for_each_layout([&](auto a, auto b) {
         kernel.entries[2 * a + b] = reinterpret_cast<const void *>(

@@ -29,6 +29,13 @@ static double split_microseconds(const repack_args *split) {
     return 9 + squares * REPACK_SIDE * REPACK_SIDE * 3 * sizeof(float) / 2.6e6;
 }
 
+/* cuBLAS cuts a long K into parts unless C is very large, which lowers its error. The native
+ * product has to stay within twice that. */
+static int chains_for(const mmb_problem *p) {
+    bool is_very_large = (double)p->m * (double)p->n * (double)p->batch >= 0x1p24;
+    return is_very_large ? 1 : (int)fmin(8, ceil((double)p->k / 512));
+}
+
 static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulation_plan *plan) {
     plan->findings_offset = aligned(plan->native.workspace_bytes);
     plan->statistics_bytes = sizeof(unsigned) * (size_t)(1 + 2 * p->batch * (p->m + p->n));
@@ -46,7 +53,7 @@ static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulatio
 bool plan_emulation(const mmb_problem *p, const gpu_card *card, const gpu_kernel *forced,
                     emulation_plan *plan) {
     *plan = (emulation_plan){0};
-    if (!choose_plan(p, card, &plan->native))
+    if (!choose_plan(p, card, chains_for(p), &plan->native))
         return false;
     mmb_problem halves = problem_of_halves(p);
     plan_split(p, &halves, plan);

@@ -106,6 +106,7 @@ typedef struct {
     int loaders;                   /* threads beyond `threads` */
     operand_demand demand;
     bool splits_k;
+    int chains; /* partial sums of one element that a block keeps apart; 0 means 1 */
 } gpu_kernel;
 
 #ifdef __cplusplus

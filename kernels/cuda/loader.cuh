@@ -40,6 +40,21 @@ template <typename T, typename Panel, int STEP> class panel_loader {
                               : extent{depth, outer_count, padded, outer_count};
     }
 
+    /* Nothing beyond the operand is read, not even the rest of its last chunk or word. */
+    DEVICE static void copy_by_words(unsigned to, const T *from, int bytes) {
+        const auto *words = reinterpret_cast<const unsigned *>(from);
+#pragma unroll 1
+        for (int word = 0; word < 4; word++, bytes -= 4) {
+            if (bytes == 2) {
+                *shared_at<unsigned>(to + 4 * word) =
+                    *reinterpret_cast<const uint16_t *>(words + word);
+                __threadfence_block();
+            } else {
+                copy_async<4>(to + 4 * word, words + word, bytes > 0 ? 4 : 0);
+            }
+        }
+    }
+
     /* COUNT elements of every APART-th line from `line` on, of which `valid` exist. */
     template <int COUNT, int APART>
     DEVICE void copy_column(unsigned to, int to_step, const T *from, int line, int valid,
@@ -48,20 +63,13 @@ template <typename T, typename Panel, int STEP> class panel_loader {
         const int64_t step = APART * line_step;
         const bool passes_end = from + size.lines * line_step + COUNT > end;
         from += line * line_step;
-        /* Nothing beyond the operand is read, not even the rest of its last chunk. */
         if (COUNT > 1 && valid > 0 && valid < COUNT && (passes_end || ARCH < 80)) {
 #pragma unroll 1
             for (; line < size.lines; line += APART, to += APART * to_step, from += step) {
-                if (ARCH >= 80 && from + COUNT <= end) {
+                if (ARCH >= 80 && from + COUNT <= end)
                     copy_async<COUNT * sizeof(T)>(to, from, bytes);
-                    continue;
-                }
-                pack<T, COUNT> chunk;
-#pragma unroll
-                for (int i = 0; i < COUNT; i++)
-                    chunk.at[i] = i < valid ? from[i] : T();
-                pack_at<COUNT>(shared_at<T>(to)) = chunk;
-                __threadfence_block();
+                else
+                    copy_by_words(to, from, bytes);
             }
         }
 #pragma unroll 4

@@ -259,7 +259,7 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
     return plan->resident > 0;
 }
 
-bool choose_plan(const mmb_problem *p, const gpu_card *card, gpu_plan *best) {
+bool choose_plan(const mmb_problem *p, const gpu_card *card, int fewest_chains, gpu_plan *best) {
     double least = INFINITY;
     const gpu_kernel *kernel;
     for (int index = 0; (kernel = kernel_at(p->dtype, index)); index++) {
@@ -272,7 +272,7 @@ bool choose_plan(const mmb_problem *p, const gpu_card *card, gpu_plan *best) {
             double time = make_plan(p, card, kernel, splits, &plan)
                               ? predict_microseconds(&plan, card, costs)
                               : INFINITY;
-            if (time < least) {
+            if (time < least && splits * fmax(1, kernel->chains) >= fewest_chains) {
                 least = time;
                 *best = plan;
             }

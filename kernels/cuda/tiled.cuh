@@ -187,6 +187,7 @@ gpu_kernel tiled_kernel() {
         core_tiling<tiling<T, ROWS, COLS, DEPTH, STAGES, THREADS, RESIDENT>, Unit, DEMAND>;
     gpu_kernel kernel = Tiling::describe(FAMILY_TILED, Unit::NAME, Unit::OLDEST_ARCH, DEMAND);
     kernel.splits_k = true;
+    kernel.chains = Tiling::Core::GROUPS;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, Tiling::Core::SLICES>::BYTES;
     for_each_layout([&](auto a_along_k, auto b_along_k) {
         constexpr bool A = decltype(a_along_k)::value, B = decltype(b_along_k)::value;

@@ -2,7 +2,6 @@
 
 /* Rows, columns, depth, stages, multiplying threads, resident blocks. */
 const gpu_kernel tiled_16bit[] = {
-    tiled_kernel<bits16, mma_unit<32, 32>, 128, 64, 64, 6, 256, 1>(),
     tiled_kernel<bits16, mma_unit<32, 32>, 64, 64, 64, 4, 128, 2>(),
     tiled_kernel<bits16, mma_unit<32, 16>, 128, 16, 64, 3, 128, 3>(),
     tiled_kernel<bits16, mma_unit<16, 16>, 64, 32, 128, 4, 256, 2>(),
