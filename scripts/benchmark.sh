@@ -11,7 +11,7 @@ mkdir -p "$folder"
 run() { "$root/mmbench" --json "$folder/$set.json" "$@"; }
 on_gpu() { run --backend cuda,cublas,cublaslt "$@"; }
 split() { run --backend cuda-split,cublas,cublaslt "$@"; }
-every_backend() { run --backend all --dtype f32,f64 --runs 3 --timeout 4 "$@"; }
+every_backend() { run --backend all --dtype f32,f64 --runs 3 --timeout 1.5 "$@"; }
 draw() { "$root/scripts/random_cases.py" "$SEED" "$@"; }
 seed() { SEED=${SEED:-$(git -C "$root" rev-parse --short HEAD)}; }
 
