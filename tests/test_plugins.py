@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 
 import pytest
@@ -125,3 +126,21 @@ def test_a_crash_in_release_fails_the_row(tmp_path):
     ending = "static void end(mmb_call *call) { __builtin_trap(); } MMB_PLUGIN(.release = end, "
     run = sweep("--shapes 5 --runs 1 --plugin", variant(tmp_path, "MMB_PLUGIN(", ending))
     assert run.only("mine")["status"] == "crashed"
+
+
+@pytest.mark.parametrize("options", ["", "--beta 1"])
+def test_no_thread_of_the_harness_lives_during_a_call(options, tmp_path):
+    count = (
+        'struct stat s; stat("/proc/self/task", &s); printf("%d threads\\n", (int)s.st_nlink - 2);'
+    )
+    source = variant(tmp_path, "return NULL;", count + "return NULL;")
+    source.write_text(
+        source.read_text().replace("MMB_PLUGIN(", "MMB_PLUGIN(.features = MMB_SCALING, ")
+    )
+    env = {"CFLAGS": "-include stdio.h -include sys/stat.h"}
+    level = "--check none" if options else ""
+    run = mmbench(
+        "--shapes 1024x1024x2 --runs 6 --backend naive --plugin", source, options, level, env=env
+    )
+    # A thread that has been told to end may still be listed for a moment.
+    assert statistics.mode(run.err.splitlines()) == "1 threads"

@@ -26,9 +26,12 @@ def planned(content, *options):
     [
         "name,m,n,k,dtype,trans,batch\na,4096,16,120,f64,NN,1\nb,8,8,3,bf16,NT,2\n",
         "\ufeffK;N;M;DType;Trans;Batch\r\n120;16;4.096;double;;\r\n;;;;;\r\n3;8;8,00;BF16;nt;2",
-        'Layers of our model\n\n"m"\t"n"\t"k"\tdtype\ttrans\tbatch\n4k\t16\t120\tf64\n8\t8\t3\tbf16\tNT\t2\n',
-        'note,m,n,k,dtype,trans,batch\r"a, ""b""\nc","4,096",16,120.0,f64\r5" disk, 8 , 8, 3, bf16, NT, 2,,\r',
-        "m,n,k,dtype,trans,batch\n4096,16,120,f64\n# later\nm,n,k,dtype,trans,batch\n8,8,3,bf16,NT,2\n",
+        'Layers of our model\n\n"m"\t"n"\t"k"\tdtype\ttrans\tbatch\n'
+        "4k\t16\t120\tf64\n8\t8\t3\tbf16\tNT\t2\n",
+        'note,m,n,k,dtype,trans,batch\r"a, ""b""\nc","4,096",16,120.0,f64\r'
+        '5" disk, 8 , 8, 3, bf16, NT, 2,,\r',
+        "m,n,k,dtype,trans,batch\n4096,16,120,f64\n# later\n"
+        "m,n,k,dtype,trans,batch\n8,8,3,bf16,NT,2\n",
     ],
 )
 def test_a_table_however_it_was_saved(content):

@@ -58,8 +58,6 @@ static void copy(void *to, const void *from, size_t bytes) { memcpy(to, from, by
 
 static void *no_stream(void) { return NULL; }
 
-static void finish(void) {}
-
 static double time_batch(work batch, void *recording, bool cold) {
     double start = monotonic_seconds();
     batch.start(batch.context);
@@ -81,6 +79,6 @@ const device_methods host_device = {
     .shortest_line = 32,
     .cheap_terms = 0x1p19,
     .stream = no_stream,
-    .finish = finish,
+    .finish = rest_host_threads,
     .time = time_batch,
 };

@@ -3,6 +3,8 @@
 #include "harness/device/machine.h"
 #include "harness/support.h"
 
+#include <omp.h>
+
 /* A span this long stays in cache while the spans beside it are walked. */
 enum { SPAN_LENGTH = 8192, ELEMENTS_FOR_A_THREAD = 1 << 18 };
 
@@ -70,11 +72,20 @@ run_share(const pass *p, int64_t first, int64_t end) {
         run_spans(p, first, end);
 }
 
+static bool threads_awake;
+
+void rest_host_threads(void) {
+    if (threads_awake)
+        omp_pause_resource_all(omp_pause_soft);
+    threads_awake = false;
+}
+
 void run_host_pass(const pass *p) {
     int64_t spans = p->lines * p->parts;
     /* All CPUs or one: libgomp starts its threads anew whenever a team's size changes. */
     int threads =
         !p->alone && p->lines * p->length > INT64_C(2) * ELEMENTS_FOR_A_THREAD ? usable_cpus() : 1;
+    threads_awake |= threads > 1;
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int share = 0; share < threads; share++)
         run_share(p, spans * share / threads, spans * (share + 1) / threads);

@@ -7,4 +7,8 @@
 int64_t host_parts(int64_t lines, int64_t length);
 void run_host_pass(const pass *p);
 
+/* Ends the threads that passes have started. They would spin for milliseconds, and take cores from
+ * a backend that has threads of its own. */
+void rest_host_threads(void);
+
 #endif

@@ -71,6 +71,7 @@ static void load_timed_data(operands *data) {
     fill_timed_data(data);
     for (int which = 0; which < OPERAND_COUNT; which++)
         spread_operand(data, which);
+    data->device->finish();
 }
 
 static bool call_on_timed_data(trial *t, verdict *result) {
@@ -240,5 +241,7 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
     }
     if (asked->audit && !check_untouched(&bench->data, &answer->verdict))
         testify(&place->trial, &answer->verdict);
+    if (bench->data.device)
+        bench->device->finish();
     answer->seconds += monotonic_seconds() - start;
 }
