@@ -87,8 +87,11 @@ $(LEAVES): $(BUILD)/leaves/%.o: kernels/cpu/leaves.c $(BUILD)/settings
 	    -DISA='"$(firstword $(subst _, ,$*))"' -DREAL=$(lastword $(subst _, ,$*)) -DLEAVES=leaves_$* \
 	    -MMD -MP -c -o $@ $<
 
+# These steps of GCC put branches into the checks' loops, which then take twice as long.
+KEEP_LOOPS_FLAT := -fno-thread-jumps -fno-tree-sink -fno-split-paths -fno-tree-pre
 # The checks' exact sums break if a multiply and an add are fused.
-$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
+$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 -g1 -fno-math-errno -fno-trapping-math -ffp-contract=off \
+    $(if $(findstring clang,$(shell $(CC) --version)),,$(KEEP_LOOPS_FLAT))
 $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
 $(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false
 

@@ -52,9 +52,16 @@ MMB_INLINE bool run_each_pattern(pass p, pass_kind kind, int64_t first, int64_t 
 }
 
 MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
+#ifdef __SANITIZE_ADDRESS__
+    return false; /* instrumenting every copy would take minutes */
+#endif
     if (p.target.dtype != dtype || p.data.whole || p.data.spike || p.data.spread)
         return false;
     p.target.dtype = dtype;
+    if (p.kind == PASS_DOTS && p.a.dtype == dtype) {
+        p.a.dtype = dtype;
+        return run_if(p, PASS_DOTS, p.data.kind, first, end);
+    }
     return run_each_pattern(p, PASS_FILL, first, end) ||
            run_each_pattern(p, PASS_MATCH, first, end) ||
            run_if(p, PASS_WEIGH, PATTERN_INTEGERS, first, end) ||
