@@ -22,6 +22,7 @@ struct option {
     size_t field;
     const char *help;
     bool list; /* comma-separated, and repeatable */
+    bool for_compare;
     double least, most;
     const char *const *choices;
 };
@@ -200,6 +201,14 @@ static const option table[] = {
     {"dry-run", NULL, set_flag, AT(dry_run), .help = "list each case and backend, and run nothing"},
     {"help", NULL, set_flag, AT(help), .help = "print this text"},
     {"version", NULL, set_flag, AT(version), .help = "print the version"},
+
+    {.help = "For compare"},
+    {"threshold", "PCT", set_real, AT(threshold), .most = 1e6, .for_compare = true,
+     .help = "the smallest change that counts (default 5)"},
+    {"strict", NULL, set_flag, AT(strict), .for_compare = true,
+     .help = "an unclear case fails too"},
+    {"markdown", NULL, set_flag, AT(markdown), .for_compare = true,
+     .help = "print a Markdown table"},
 };
 #undef AT
 
@@ -251,15 +260,22 @@ static void fill_defaults(options *given) {
     given->run.check = given->run.profile ? CHECK_NONE : (check_level)given->check;
 }
 
-options parse_options(char **argv, int first) {
+options parse_options(char **argv, int first, bool compares) {
     options given = {
         .out_dtype = -1,
         .alpha = 1,
+        .threshold = 5,
         .run = {.seed = 1, .rtol = NAN, .atol = NAN, .timeout = 60},
         .command = argv,
     };
     for (char **next = argv + first; *next; next++) {
+        if (compares && (**next != '-' || strcmp(*next, "-") == 0)) {
+            add_text(NULL, *next, &given.files);
+            continue;
+        }
         const option *row = find_option(*next);
+        if (row->for_compare != compares && strcmp(row->name, "help") != 0)
+            die("--%s is %s for 'mmbench compare'", row->name, compares ? "not" : "only");
         const char *equals = strchr(*next, '='), *value = equals ? equals + 1 : NULL;
         if (!row->value && value)
             die("--%s takes no value", row->name);
@@ -284,6 +300,7 @@ static void free_texts(text_list *list) {
 }
 
 void free_options(options *given) {
+    free_texts(&given->files);
     free_texts(&given->shapes);
     free_texts(&given->shapes_files);
     free_texts(&given->backends);
@@ -297,8 +314,9 @@ void free_options(options *given) {
 void print_help(FILE *out) {
     enum { HELP_COLUMN = 26 };
     fputs("Benchmarks matrix multiplication on CPUs and NVIDIA GPUs, and checks every result.\n\n"
-          "Usage: mmbench [options]   run a sweep\n"
-          "       mmbench list        show each backend, or why it is unavailable\n\n"
+          "Usage: mmbench [options]        run a sweep\n"
+          "       mmbench list             show each backend, or why it is unavailable\n"
+          "       mmbench compare OLD NEW  say which cases became faster or slower\n\n"
           "A LIST is comma-separated, and every combination is run.\n",
           out);
     for (const option *row = table; row < table + COUNT(table); row++) {
@@ -311,7 +329,8 @@ void print_help(FILE *out) {
         print_wrapped(out, row->help, HELP_COLUMN);
     }
     fputs(
-        "\nExit status: 0 all is well; 1 a case was wrong, crashed or timed out; 2 bad usage, an\n"
-        "unwritable output, an unavailable backend, or nothing could be run; 130 interrupted.\n",
+        "\nExit status: 0 all is well; 1 a case was wrong, crashed or timed out, or is slower or\n"
+        "lost in a comparison; 2 bad usage, an unreadable or unwritable file, an unavailable\n"
+        "backend, or nothing could be run or compared; 130 interrupted.\n",
         out);
 }

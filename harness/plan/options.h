@@ -28,12 +28,15 @@ typedef struct {
     int64_t pad, device;
     run_settings run;
     const char *baseline, *label, *json, *futhark_program, *dump;
+    text_list files; /* for compare, as are the next two lines */
+    double threshold;
+    bool markdown, strict;
     bool dry_run, help, version;
     char **command; /* the whole argv */
 } options;
 
 /* Reads argv from `first` on. Bad usage ends the program with one line. */
-options parse_options(char **argv, int first);
+options parse_options(char **argv, int first, bool compares);
 void free_options(options *given);
 
 void print_help(FILE *out);

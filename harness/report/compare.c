@@ -1,0 +1,196 @@
+#include "harness/report/compare.h"
+
+#include "harness/report/saved.h"
+#include "harness/report/text.h"
+#include "harness/support.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+
+typedef enum { FASTER, SAME, SLOWER, UNCLEAR, LOST, GAINED, UNTIMED, CHANGE_COUNT } change;
+static const char *const change_names[CHANGE_COUNT] = {"faster", "same", "slower", "unclear",
+                                                       "lost",   "new",  "untimed"};
+
+typedef struct {
+    const options *given;
+    saved_file old, new;
+    void *trees[2]; /* each file's results, by identity */
+    size_t changes[CHANGE_COUNT];
+    const cJSON *described; /* the last old program whose settings were compared */
+    void *differences;      /* those already named */
+    int widths[2];
+} pairing;
+
+static int by_fields(const void *a, const void *b) {
+    return strcmp(((const saved_result *)a)->identity, ((const saved_result *)b)->identity);
+}
+static int by_names(const void *a, const void *b) {
+    return strcmp(((const saved_result *)a)->futhark_identity,
+                  ((const saved_result *)b)->futhark_identity);
+}
+static int by_text(const void *a, const void *b) { return strcmp(a, b); }
+static void keep(void *result) {}
+
+static comparison_fn_t order_of(const pairing *p) {
+    return p->old.is_plain || p->new.is_plain ? by_names : by_fields;
+}
+
+static void index_file(pairing *p, const saved_file *file, void **tree) {
+    for (const saved_result *r = file->results; r < file->results + file->count; r++) {
+        if (*(saved_result **)must(tsearch(r, tree, order_of(p))) != r)
+            die("%s holds %s of %s twice, so it cannot be paired", file->path, r->dataset,
+                r->program);
+        p->widths[0] = (int)min64(24, max64(p->widths[0], text_width(r->program)));
+        p->widths[1] = (int)min64(40, max64(p->widths[1], text_width(r->dataset)));
+    }
+}
+
+static const saved_result *partner_of(const pairing *p, const saved_result *r, int file) {
+    saved_result **found = tfind(r, &p->trees[file], order_of(p));
+    return found ? *found : NULL;
+}
+
+static void name_difference(pairing *p, const char *path, const cJSON *old, const cJSON *new) {
+    char *before = cJSON_PrintUnformatted(old), *after = cJSON_PrintUnformatted(new);
+    char *text = new_text("%s was %s, and is %s", path, before ? before : "not set",
+                          after ? after : "not set");
+    if (*(char **)must(tsearch(text, &p->differences, by_text)) == text)
+        note("the runs differ: %s", text);
+    else
+        free(text);
+    free(before);
+    free(after);
+}
+
+static void compare_values(pairing *p, const char *path, const cJSON *old, const cJSON *new) {
+    if (!cJSON_IsObject(old) || !cJSON_IsObject(new)) {
+        if ((old || new) && !cJSON_Compare(old, new, true))
+            name_difference(p, path, old, new);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        for (const cJSON *one = (side ? new : old)->child; one; one = one->next) {
+            char *inner = new_text("%s.%s", path, one->string);
+            if (!side || !member(old, one->string))
+                compare_values(p, inner, member(old, one->string), member(new, one->string));
+            free(inner);
+        }
+    }
+}
+
+static void compare_settings(pairing *p, const cJSON *old, const cJSON *new) {
+    static const char *const keys[] = {"machine", "settings", "environment", "library", "version"};
+    for (size_t i = 0; old && new &&old != p->described &&i < COUNT(keys); i++)
+        compare_values(p, keys[i], member(old, keys[i]), member(new, keys[i]));
+    p->described = old;
+}
+
+/* A verdict needs the whole interval on one side of the threshold. */
+static change judge(const saved_result *old, const saved_result *new, double threshold) {
+    double limit = 1 + threshold / 100, low = new->times.low / old->times.high,
+           high = new->times.high / old->times.low;
+    if (old->samples < FEWEST_SAMPLES || new->samples < FEWEST_SAMPLES)
+        return UNCLEAR;
+    return low > limit                         ? SLOWER
+           : high < 1 / limit                  ? FASTER
+           : low >= 1 / limit && high <= limit ? SAME
+                                               : UNCLEAR;
+}
+
+/* Names come from files, and must not become markup or move a terminal's cursor. */
+static void print_cell(const pairing *p, const char *text, int width) {
+    bool markdown = p->given->markdown;
+    fputs(markdown ? "| " : "", stdout);
+    if (!markdown && width > 0)
+        printf("%*s", (int)max64(0, width - text_width(text)), "");
+    for (const char *at = text; *at; at++) {
+        if (markdown && strchr("\\|`*_<>[]&~", *at))
+            putchar('\\');
+        putchar(iscntrl((unsigned char)*at) ? ' ' : *at);
+    }
+    printf("%*s", markdown ? 1 : width ? 2 + (int)max64(0, -width - text_width(text)) : 0, "");
+}
+
+static void print_row(const pairing *p, const char *const *cells) {
+    const int widths[] = {-p->widths[0], -p->widths[1], 8, 8, 7, -14, 0};
+    for (size_t i = 0; i < COUNT(widths); i++)
+        print_cell(p, cells[i], widths[i]);
+    puts(p->given->markdown ? "|" : "");
+}
+
+static phrase time_or_reason(const saved_result *r) {
+    phrase text;
+    if (r && !r->setback)
+        return as_seconds(1e-9 * r->times.median);
+    SET_TEXT(text.text, "%s",
+             !r                                          ? "missing"
+             : strlen(r->setback) <= strlen("unchecked") ? r->setback
+                                                         : "failed");
+    return text;
+}
+
+static void compare_pair(pairing *p, const saved_result *named, const saved_result *old,
+                         const saved_result *new) {
+    bool had_time = old && !old->setback, has_time = new && !new->setback;
+    change outcome = had_time   ? has_time ? judge(old, new, p->given->threshold) : LOST
+                     : has_time ? GAINED
+                                : UNTIMED;
+    phrase ratio = {""}, interval = {""};
+    if (had_time && has_time) {
+        SET_TEXT(ratio.text, "%.3f", new->times.median / old->times.median);
+        SET_TEXT(interval.text, "%.3f to %.3f", new->times.low / old->times.high,
+                 new->times.high / old->times.low);
+        compare_settings(p, old->about, new->about);
+    }
+    p->changes[outcome]++;
+
+    print_row(p, (const char *[]){named->program, named->dataset, time_or_reason(old).text,
+                                  time_or_reason(new).text, ratio.text, interval.text,
+                                  change_names[outcome]});
+}
+
+static int conclude(const pairing *p) {
+    const size_t *n = p->changes;
+    const char *separator = "\n";
+    for (change kind = 0; kind < CHANGE_COUNT; kind++)
+        if (n[kind])
+            printf("%s%zu %s", separator, n[kind], change_names[kind]), separator = ", ";
+    putchar('\n');
+    if (n[FASTER] + n[SAME] + n[SLOWER] + n[UNCLEAR])
+        return n[SLOWER] || n[LOST] || (n[UNCLEAR] && p->given->strict) ? EXIT_CASE_FAILED
+                                                                        : EXIT_SUCCESS;
+    for (size_t i = 0; i < p->old.count; i++)
+        if (!p->old.results[i].setback && partner_of(p, &p->old.results[i], 1))
+            return EXIT_CASE_FAILED; /* the same cases, and all of them failed */
+    note("nothing could be compared: no case has a time in both files");
+    return EXIT_USAGE;
+}
+
+int compare_files(const options *given) {
+    static pairing p; /* static, so that it is still reachable if bad input ends the program */
+    if (given->files.count != 2)
+        die("compare takes two files: mmbench compare OLD NEW");
+    p = (pairing){given, .widths = {(int)strlen("program"), (int)strlen("case")}};
+    p.old = read_saved(given->files.items[0]);
+    p.new = read_saved(given->files.items[1]);
+    index_file(&p, &p.old, &p.trees[0]);
+    index_file(&p, &p.new, &p.trees[1]);
+    print_row(&p,
+              (const char *[]){"program", "case", "old", "new", "new/old", "interval", "verdict"});
+    if (given->markdown)
+        puts("|---|---|--:|--:|--:|---|---|");
+    for (const saved_result *r = p.old.results; r < p.old.results + p.old.count; r++)
+        compare_pair(&p, r, r, partner_of(&p, r, 1));
+    for (const saved_result *r = p.new.results; r < p.new.results + p.new.count; r++)
+        if (!partner_of(&p, r, 0))
+            compare_pair(&p, r, NULL, r);
+    int outcome = conclude(&p);
+    tdestroy(p.trees[0], keep);
+    tdestroy(p.trees[1], keep);
+    tdestroy(p.differences, free);
+    free_saved(&p.old);
+    free_saved(&p.new);
+    return outcome;
+}
