@@ -92,6 +92,7 @@ KEEP_LOOPS_FLAT := -fno-thread-jumps -fno-tree-sink -fno-split-paths -fno-tree-p
 # The checks' exact sums break if a multiply and an add are fused.
 $(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 -g1 -fno-math-errno -fno-trapping-math -ffp-contract=off \
     $(if $(findstring clang,$(shell $(CC) --version)),,$(KEEP_LOOPS_FLAT))
+$(BUILD)/harness/device/host_limits.c.o: EXTRA := -O3 -ffp-contract=fast -fno-sanitize=all
 $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
 $(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false
 

@@ -9,12 +9,16 @@
 
 enum { ROW_MAJOR = 101, AS_STORED = 111, TRANSPOSED = 112 };
 
-typedef struct {
+typedef struct blas {
     void (*sgemm)(int, int, int, int, int, int, float, const void *, int, const void *, int, float,
                   void *, int);
     void (*dgemm)(int, int, int, int, int, int, double, const void *, int, const void *, int,
                   double, void *, int);
+    struct blas *previous;
 } blas;
+
+/* Libraries stay open until the process ends. Under --profile, one process holds several. */
+static blas *last_opened;
 
 /* Libraries read these as they load, which is the one way to set threads that all of them share. */
 static void set_threads(int threads) {
@@ -56,7 +60,7 @@ static const char *open_blas(mmb_library *library) {
     void *handle = dlopen(library->argument, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return dlerror();
-    blas found = {dlsym(handle, "cblas_sgemm"), dlsym(handle, "cblas_dgemm")};
+    blas found = {dlsym(handle, "cblas_sgemm"), dlsym(handle, "cblas_dgemm"), last_opened};
     library->dtypes = (found.sgemm ? MMB_TYPE(MMB_F32) : 0) | (found.dgemm ? MMB_TYPE(MMB_F64) : 0);
     if (!library->dtypes)
         return "it exports neither cblas_sgemm nor cblas_dgemm";
@@ -71,7 +75,7 @@ static const char *open_blas(mmb_library *library) {
         return "it takes 64-bit sizes; use a build with 32-bit ones (LP64)";
     if (!(library->state = malloc(sizeof found)))
         return "out of memory";
-    *(blas *)library->state = found;
+    *(last_opened = library->state) = found;
     return NULL;
 }
 

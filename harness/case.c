@@ -8,6 +8,7 @@
 
 const char *const fill_names[] = {"uniform", "normal", "positive", "zeros", "ones", "wide", NULL};
 const char *const check_names[] = {"full", "reference", "none", NULL};
+const char *const cache_names[] = {"cold", "warm", NULL};
 
 int compare_cases(const bench_case *a, const bench_case *b) {
 #define ORDER(field) ((a->field > b->field) - (a->field < b->field))

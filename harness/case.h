@@ -27,11 +27,17 @@ typedef struct {
 typedef enum { CHECK_FULL, CHECK_REFERENCE, CHECK_NONE, CHECK_COUNT } check_level;
 extern const char *const check_names[CHECK_COUNT + 1];
 
+typedef enum { CACHE_COLD, CACHE_WARM, CACHE_COUNT } cache_state;
+extern const char *const cache_names[CACHE_COUNT + 1];
+
 typedef struct {
     uint64_t seed;
     check_level check;
     double rtol, atol; /* NaN unless given */
-    int64_t runs;      /* 0: until the median is known */
+    int64_t runs;      /* this many samples, */
+    double seconds;    /* or samples for this long; with neither, until the median is known */
+    bool sets_cache;   /* or else it is cold on a GPU and warm on a CPU */
+    cache_state cache;
     double timeout;
     int device;
     bool profile;

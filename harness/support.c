@@ -112,6 +112,17 @@ phrase as_bytes(double bytes) {
     return with_unit(bytes, units[unit], unit ? 3 : 1);
 }
 
+phrase as_ratio(double ratio) {
+    phrase result;
+    SET_TEXT(result.text,
+             ratio >= 100    ? "%.0fx"
+             : ratio >= 0.1  ? "%.2fx"
+             : ratio >= 1e-4 ? "%.4fx"
+                             : "%.1ex",
+             ratio);
+    return result;
+}
+
 phrase as_number(double value) {
     phrase result;
     for (int digits = 15; digits <= 17; digits++) {

@@ -43,6 +43,7 @@ typedef struct {
 } phrase;
 phrase as_seconds(double seconds);
 phrase as_bytes(double bytes);
+phrase as_ratio(double ratio);
 phrase as_number(double value); /* the fewest digits that read back as `value` */
 
 double monotonic_seconds(void);

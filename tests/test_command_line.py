@@ -101,12 +101,14 @@ def test_table_shows_the_figures_of_the_json():
     run = sweep("--shapes 96 --backend openmp,openblas --runs 7")
     record = run.only("openmp")
     row = next(line.split() for line in run.out.splitlines() if " openmp " in line)
-    shape, dtype, _, time, unit, spread, gflops, error, speedup, baseline = row
+    shape, dtype, _, time, unit, spread, gflops, share, bound, error, speedup, baseline = row
     assert (shape, dtype, baseline) == ("96x96x96", "f32", "openblas")
     assert float(time) * {"us": 1e3, "ms": 1e6}[unit] == pytest.approx(
         record["median_ns"], rel=1e-3
     )
     assert spread.endswith("%")
+    assert float(share[:-1]) == pytest.approx(100 * record["roofline"]["share"], abs=0.51)
+    assert bound == {"arithmetic": "ops", "memory": "mem"}[record["roofline"]["bound"]]
     assert float(gflops) == pytest.approx(record["gflops"], rel=0.01)
     assert float(error) == pytest.approx(record["error"]["rms"], rel=0.06)
     assert float(speedup[:-1]) == pytest.approx(record["speedup"], abs=0.006, rel=0.006)

@@ -71,4 +71,4 @@ def test_a_stopped_sweep_leaves_whole_json_and_no_workers(stop, tmp_path):
     assert saved["mmbench"]["complete"] is False
     if stop != signal.SIGKILL:
         assert process.returncode == 130
-        assert len(saved["datasets"]) == out.count("f32    naive")
+        assert len(saved["datasets"]) == out.count("f32   naive")

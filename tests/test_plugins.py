@@ -103,7 +103,7 @@ def test_profile_is_one_process_and_one_call(tmp_path):
         out, err = process.communicate()
     assert process.returncode == 0
     assert [line for line in err.splitlines() if "call" in line] == [f"call in {process.pid}"] * 2
-    assert out.count("unchecked") == 4
+    assert out.count("  unchecked  ") == 4
 
 
 def test_a_plugin_can_run_alone(tmp_path):

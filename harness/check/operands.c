@@ -75,11 +75,13 @@ bool open_operands(operands *data, const device_methods *on, const device_info *
     if (settings->check == CHECK_FULL)
         sum_bytes =
             sizeof(uint64_t) * (double)item->batch * (double)(item->k + max64(item->m, item->n));
-    data->cold = on->record && !settings->profile;
+    data->cold = !settings->profile &&
+                 (settings->sets_cache ? settings->cache == CACHE_COLD : on->record != NULL);
     if (data->cold) {
         int64_t wanted = sets_wanted(bytes, info->cache_bytes);
         data->sets = min64(wanted, MOST_SETS);
-        data->outgrows_cache = wanted <= MOST_SETS;
+        /* A host has more caches than the one whose size it reports. */
+        data->outgrows_cache = wanted <= MOST_SETS && !on->evict;
     }
 
     double needed = bytes * (double)data->sets + sum_bytes, room = on->operand_room();
@@ -247,6 +249,12 @@ void spread_operand(operands *data, int which) {
     for (int64_t done = 1; done < data->sets; done *= 2)
         data->device->copy(one->buffer + (size_t)done * one->set_bytes, one->buffer,
                            (size_t)min64(done, data->sets - done) * one->set_bytes);
+}
+
+stretch stretch_of(const operands *data, int which, int64_t sets) {
+    const operand *one = &data->of[which];
+    return (stretch){one->view.data, (size_t)matrix_bytes(&data->item, which), one->set_bytes,
+                     sets};
 }
 
 static char *address_of(const matrix *m, position at) {

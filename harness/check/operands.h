@@ -48,6 +48,8 @@ void fill_timed_data(operands *data);
 void expect_timed_data(operands *data);
 /* Copies the first set over the others. */
 void spread_operand(operands *data, int which);
+/* The matrix with its padding, in the first `sets` sets. */
+stretch stretch_of(const operands *data, int which, int64_t sets);
 
 double read_element(const operands *data, const matrix *m, position at);
 void write_element(operands *data, int which, position at, double value);

@@ -20,6 +20,13 @@ typedef struct {
     void *context;
 } work;
 
+/* The bytes of one matrix, in each of its copies. */
+typedef struct {
+    const char *data;
+    size_t bytes, stride;
+    int64_t copies;
+} stretch;
+
 typedef struct {
     /* Returns why the device is unavailable, or NULL. */
     const char *(*open)(int index, device_info *info);
@@ -48,6 +55,12 @@ typedef struct {
     void (*discard)(void *recording);
     /* Seconds that the device stays busy after the stream has run `batch`. */
     double (*overhang)(work batch);
+    /* NULL where `time` empties the whole cache. */
+    void (*evict)(stretch);
+
+    /* The roofline; NULL or NaN where it is not known. `patience` is the time worth spending. */
+    double (*peak_flops)(mmb_dtype dtype, int threads, double patience);
+    double (*read_seconds)(const stretch matrices[OPERAND_COUNT], int threads, bool cold);
 } device_methods;
 
 extern const device_methods host_device, gpu_device;

@@ -1,5 +1,6 @@
 /* The host as a device. Operands lie in memory that all CPU workers share. */
 #include "harness/device/device.h"
+#include "harness/device/host_limits.h"
 #include "harness/device/host_passes.h"
 #include "harness/device/machine.h"
 
@@ -81,4 +82,7 @@ const device_methods host_device = {
     .stream = no_stream,
     .finish = rest_host_threads,
     .time = time_batch,
+    .evict = evict_from_caches,
+    .peak_flops = host_peak_flops,
+    .read_seconds = host_read_seconds,
 };

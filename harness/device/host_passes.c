@@ -70,16 +70,14 @@ MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
            run_if(p, PASS_PRODUCTS, PATTERN_CONSTANT, first, end);
 }
 
-#ifdef __x86_64__
-__attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#endif
-static void
-run_share(const pass *p, int64_t first, int64_t end) {
+FOR_EACH_HOST_ISA static void run_share(const pass *p, int64_t first, int64_t end) {
     if (!run_as(*p, MMB_F32, first, end) && !run_as(*p, MMB_F64, first, end))
         run_spans(p, first, end);
 }
 
 static bool threads_awake;
+
+void note_host_threads(int threads) { threads_awake |= threads > 1; }
 
 void rest_host_threads(void) {
     if (threads_awake)
@@ -92,7 +90,7 @@ void run_host_pass(const pass *p) {
     /* All CPUs or one: libgomp starts its threads anew whenever a team's size changes. */
     int threads =
         !p->alone && p->lines * p->length > INT64_C(2) * ELEMENTS_FOR_A_THREAD ? usable_cpus() : 1;
-    threads_awake |= threads > 1;
+    note_host_threads(threads);
 #pragma omp parallel for num_threads(threads) if (threads > 1)
     for (int share = 0; share < threads; share++)
         run_share(p, spans * share / threads, spans * (share + 1) / threads);

@@ -177,6 +177,10 @@ static const option table[] = {
     {.help = "Timing and checking"},
     {"runs", "N", set_integer, AT(run.runs), .least = 1, .most = MAX_RUNS,
      .help = "take exactly N samples (default: until the median is known to 1%, or for about 1 s)"},
+    {"time", "SECONDS", set_real, AT(run.seconds), .least = 0.001, .most = 1e6,
+     .help = "sample each case on each backend for this long, and keep a time series"},
+    {"cache", "cold|warm", set_choice, AT(cache), .choices = cache_names,
+     .help = "whether a call finds its operands in cache (default: cold on a GPU, warm on a CPU)"},
     {"timeout", "SECONDS", set_real, AT(run.timeout), .least = 0.001, .most = 1e6,
      .help = "for one case on one backend, checks included; a case predicted to need more is "
              "skipped (default 60)"},
@@ -257,12 +261,15 @@ static void fill_defaults(options *given) {
     if (!given->threads.count)
         add_number(&given->threads, usable_cpus());
     given->run.device = (int)given->device;
+    given->run.sets_cache = given->cache >= 0;
+    given->run.cache = given->cache == CACHE_WARM ? CACHE_WARM : CACHE_COLD;
     given->run.check = given->run.profile ? CHECK_NONE : (check_level)given->check;
 }
 
 options parse_options(char **argv, int first, bool compares) {
     options given = {
         .out_dtype = -1,
+        .cache = -1,
         .alpha = 1,
         .threshold = 5,
         .run = {.seed = 1, .rtol = NAN, .atol = NAN, .timeout = 60},
@@ -287,6 +294,8 @@ options parse_options(char **argv, int first, bool compares) {
     }
     if (given.run.profile && given.json)
         die("--profile checks and times nothing, so there is nothing for --json to save");
+    if (given.run.runs && given.run.seconds)
+        die("--runs and --time both say when sampling ends; give one of them");
     if (given.label && given.futhark_program)
         die("--futhark-program is the whole program key, which leaves no place for --label");
     fill_defaults(&given);

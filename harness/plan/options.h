@@ -24,6 +24,7 @@ typedef struct {
     number_list threads;
     int out_dtype; /* -1: each input type's own */
     int layout, fill, check;
+    int cache; /* -1: each device's own */
     double alpha, beta;
     int64_t pad, device;
     run_settings run;

@@ -17,11 +17,15 @@ void add_published(cJSON *object, const char *key, const char *text) {
 }
 
 /* Six digits are more than any measurement here has. What is not known is left out. */
-static void add_figure(cJSON *object, const char *key, double value) {
+static cJSON *figure(double value) {
     char digits[32];
     SET_TEXT(digits, "%.6g", value);
+    return cJSON_CreateRaw(digits);
+}
+
+static void add_figure(cJSON *object, const char *key, double value) {
     if (isfinite(value))
-        cJSON_AddRawToObject(object, key, digits);
+        cJSON_AddItemToObject(object, key, figure(value));
 }
 
 static cJSON *case_fields(const record *r) {
@@ -66,10 +70,32 @@ static void add_times(cJSON *fields, const record *r) {
     cJSON_AddItemToObject(fields, "ci_ns", cJSON_CreateDoubleArray((double[]){s->low, s->high}, 2));
     cJSON_AddBoolToObject(fields, "settled", s->settled);
     cJSON_AddNumberToObject(fields, "first_call_ns", r->first_call_ns);
+    if (r->burst_ns)
+        cJSON_AddNumberToObject(fields, "burst_ns", r->burst_ns);
     add_figure(fields, "gflops", record_gflops(r));
     if (r->baseline) {
         cJSON_AddStringToObject(fields, "baseline", r->baseline);
         add_figure(fields, "speedup", r->speedup);
+    }
+}
+
+static void add_roofline(cJSON *fields, const record *r) {
+    cJSON *roof = cJSON_AddObjectToObject(fields, "roofline");
+    add_figure(roof, "share", roofline_share(r));
+    cJSON_AddStringToObject(roof, "bound", bound_names[bound_of(&r->roof)]);
+    cJSON *floors = cJSON_AddObjectToObject(roof, "floors_ns");
+    for (bound kind = 0; kind < BOUND_COUNT; kind++)
+        add_figure(floors, bound_names[kind], r->roof.floors_ns[kind]);
+}
+
+static void add_series(cJSON *fields, const timeline *line) {
+    cJSON *object = cJSON_AddObjectToObject(fields, "series");
+    add_figure(object, "warm_up_s", line->warm_up_ends);
+    cJSON *when = cJSON_AddArrayToObject(object, "time_s"),
+          *calls = cJSON_AddArrayToObject(object, "call_ns");
+    for (const timeline_point *p = line->points; p < line->points + line->count; p++) {
+        cJSON_AddItemToArray(when, figure(point_seconds(p)));
+        cJSON_AddItemToArray(calls, figure(point_ns(p)));
     }
 }
 
@@ -90,6 +116,10 @@ cJSON *dataset_value(const record *r) {
     if (r->traits & MMB_EMULATED)
         cJSON_AddTrueToObject(fields, "emulated");
     add_times(fields, r);
+    if (is_known(&r->roof))
+        add_roofline(fields, r);
+    if (r->course.count)
+        add_series(fields, &r->course);
     if (r->verdict.status == STATUS_OK) {
         cJSON *error = cJSON_AddObjectToObject(fields, "error");
         add_figure(error, "rms", r->error.rms);

@@ -127,6 +127,10 @@ static cJSON *describe_settings(const run_settings *run) {
         cJSON_AddNumberToObject(settings, "atol", run->atol);
     if (run->runs)
         cJSON_AddNumberToObject(settings, "runs", (double)run->runs);
+    if (run->seconds)
+        cJSON_AddNumberToObject(settings, "time", run->seconds);
+    if (run->sets_cache)
+        cJSON_AddStringToObject(settings, "cache", cache_names[run->cache]);
     cJSON_AddNumberToObject(settings, "timeout", run->timeout);
     return settings;
 }

@@ -1,5 +1,13 @@
 #include "harness/report/record.h"
 
+backend_title title_of(const record *r) {
+    backend_title title;
+    SET_TEXT(title.text, "%s%s", r->backend, r->traits & MMB_EMULATED ? "*" : "");
+    if (r->threads && !r->default_threads)
+        APPEND(title.text, " %dt", r->threads);
+    return title;
+}
+
 static bool is_vendor_beside(const record *candidate, const record *r) {
     return candidate->traits & MMB_VENDOR && candidate->device == r->device;
 }

@@ -2,11 +2,15 @@
 #ifndef HARNESS_REPORT_RECORD_H
 #define HARNESS_REPORT_RECORD_H
 
+#include "harness/run/roofline.h"
 #include "harness/run/statistics.h"
 #include "harness/run/stopwatch.h"
+#include "harness/run/timeline.h"
 
 typedef struct {
     bench_case item;
+    int64_t calls;    /* how often a --shapes-file has the case; 0 if none counts */
+    const char *name; /* of its row there, or NULL */
     const char *backend;
     mmb_device device;
     unsigned traits;
@@ -19,7 +23,9 @@ typedef struct {
     accuracy error;
     series times;
     summary statistics;
-    double first_call_ns;
+    timeline course; /* of a long run */
+    roofline roof;
+    double first_call_ns, burst_ns; /* 0 without a burst */
     int64_t calls_per_sample;
     timer_kind timer;
     bool cold;
@@ -31,9 +37,31 @@ static inline double record_gflops(const record *r) {
     return case_flops(&r->item) / r->statistics.median;
 }
 
+/* Half the width of the median's interval, over the median. */
+static inline double record_spread(const record *r) {
+    return (r->statistics.high - r->statistics.low) / 2 / r->statistics.median;
+}
+
+/* Its share of the best rate that the device could reach. */
+static inline double roofline_share(const record *r) {
+    return r->roof.floors_ns[bound_of(&r->roof)] / r->statistics.median;
+}
+
+static inline void free_record(record *r) {
+    free_series(&r->times);
+    free_timeline(&r->course);
+}
+
 static inline case_name record_suffix(const record *r) {
     return option_suffix(&r->item, r->default_threads ? 0 : r->threads);
 }
+
+/* The backend as people read it: marked if it is emulated, with a thread count that was asked for.
+ */
+typedef struct {
+    char text[96];
+} backend_title;
+backend_title title_of(const record *r);
 
 /* Gives each record of one case its speed-up over the backend `named`. Without a name, that is the
  * fastest vendor library on its device, or else the first backend. */

@@ -3,33 +3,36 @@
 #include "harness/dtype.h"
 #include "harness/report/text.h"
 
-enum { GAP = 2, DTYPE_WIDTH = 5, WIDEST_BACKEND = 20, WIDEST_BASELINE = 10 };
+enum { GAP = 2, DTYPE_WIDTH = 4, WIDEST_BACKEND = 16, WIDEST_BASELINE = 10 };
 
 typedef struct {
     char text[96];
 } cell;
-
-static cell backend_cell(const record *r) {
-    cell c;
-    SET_TEXT(c.text, "%s%s", r->backend, r->traits & MMB_EMULATED ? "*" : "");
-    if (r->threads && !r->default_threads)
-        APPEND(c.text, " %dt", r->threads);
-    return c;
-}
 
 static void time_cell(const record *r, cell *c) {
     SET_TEXT(c->text, "%s", as_seconds(r->statistics.median * 1e-9).text);
 }
 
 static void spread_cell(const record *r, cell *c) {
-    double percent = 50 * (r->statistics.high - r->statistics.low) / r->statistics.median;
+    double percent = 100 * record_spread(r);
     if (r->times.count > 1)
         SET_TEXT(c->text, "%.*f%%", percent < 99, fmin(percent, 9999));
 }
 
 static void rate_cell(const record *r, cell *c) {
     double gflops = record_gflops(r);
-    SET_TEXT(c->text, gflops < 100 || gflops >= 1e8 ? "%.3g" : "%.0f", gflops);
+    SET_TEXT(c->text,
+             gflops < 0.01 || gflops >= 1e7 ? "%.1e"
+             : gflops < 100                 ? "%.3g"
+                                            : "%.0f",
+             gflops);
+}
+
+static void roofline_cell(const record *r, cell *c) {
+    static const char *const brief[BOUND_COUNT] = {"ops", "mem"};
+    if (is_known(&r->roof))
+        SET_TEXT(c->text, "%.0f%% %s", fmin(999, 100 * roofline_share(r)),
+                 brief[bound_of(&r->roof)]);
 }
 
 static void error_cell(const record *r, cell *c) {
@@ -41,12 +44,7 @@ static void error_cell(const record *r, cell *c) {
 
 static void speedup_cell(const record *r, cell *c) {
     if (r->baseline)
-        SET_TEXT(c->text,
-                 r->speedup >= 100    ? "%.0fx"
-                 : r->speedup >= 0.1  ? "%.2fx"
-                 : r->speedup >= 1e-4 ? "%.4fx"
-                                      : "%.1ex",
-                 r->speedup);
+        SET_TEXT(c->text, "%s", as_ratio(r->speedup).text);
 }
 
 /* The baseline's name follows the last. */
@@ -55,8 +53,8 @@ static const struct {
     int width;
     void (*fill)(const record *, cell *);
 } columns[] = {
-    {"time", 8, time_cell},       {"+/-", 5, spread_cell},       {"GFLOP/s", 8, rate_cell},
-    {"rms error", 9, error_cell}, {"speed-up", 8, speedup_cell},
+    {"time", 8, time_cell},         {"+/-", 5, spread_cell},      {"GFLOP/s", 7, rate_cell},
+    {"roofline", 8, roofline_cell}, {"rms error", 9, error_cell}, {"speed-up", 8, speedup_cell},
 };
 
 table new_table(FILE *out) {
@@ -79,7 +77,7 @@ void fit_case(table *t, const bench_case *item) {
 
 void fit_backend(table *t, const record *r, const char *baseline) {
     t->backend_width =
-        (int)min64(WIDEST_BACKEND, max64(t->backend_width, text_width(backend_cell(r).text)));
+        (int)min64(WIDEST_BACKEND, max64(t->backend_width, text_width(title_of(r).text)));
     t->baseline_width =
         (int)min64(WIDEST_BASELINE, max64(t->baseline_width, text_width(r->backend)));
 }
@@ -124,7 +122,7 @@ void print_table_head(table *t) {
     }
     fputc('\n', t->out);
     set_style(t, "1");
-    print_row_start(t, "MxNxK", "dtype", "backend");
+    print_row_start(t, "MxNxK", "type", "backend");
     for (size_t i = 0; i < COUNT(columns); i++)
         fprintf(t->out, "%*s%*s", columns[i].width, columns[i].title, GAP, "");
     fputs("over", t->out);
@@ -153,8 +151,9 @@ void print_case(table *t, const record *records, size_t count) {
         case_name label = shape_name(&r->item);
         if (t->options_differ)
             APPEND(label.text, "%s", option_suffix(&r->item, 0).text);
-        int column =
-            print_row_start(t, label.text, dtypes[r->item.dtype].name, backend_cell(r).text);
+        if (r != records && text_width(label.text) > t->case_width)
+            *label.text = '\0'; /* it took a line of its own above */
+        int column = print_row_start(t, label.text, dtypes[r->item.dtype].name, title_of(r).text);
         t->has_emulated |= (r->traits & MMB_EMULATED) != 0;
         if (has_time(r->verdict.status)) {
             t->has_events |= r->timer >= TIMER_EVENTS;

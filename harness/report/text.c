@@ -56,6 +56,10 @@ int text_width(const char *text) {
 void print_wrapped(FILE *out, const char *text, int column) {
     for (int used = column; *text;) {
         int length = (int)strcspn(text, " \n");
+        const char *comma = column + length > PAGE_WIDTH
+                                ? memrchr(text, ',', (size_t)max64(0, PAGE_WIDTH - column))
+                                : NULL;
+        length = comma ? (int)(comma + 1 - text) : length;
         if (used > column && used + 1 + length > PAGE_WIDTH)
             used = fprintf(out, "\n%*s", column, "") - 1;
         used += fprintf(out, "%s%.*s", used > column ? " " : "", length, text);

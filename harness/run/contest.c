@@ -27,6 +27,7 @@ typedef struct {
     const char *dump_folder;
     bool holds_timed_data;
     const runner *last_to_run;
+    double clock; /* seconds of turns so far, of all runners */
 } contest;
 
 /* Loops with `r` over the runners that are still in the race. */
@@ -72,7 +73,8 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
     asked->item = r->result->item;
     asked->may_record = !r->who->backend->never_record;
     asked->reload = asked->step != STEP_ADMIT && !c->holds_timed_data && !settings->profile;
-    asked->audit = !checks && racing(c) > 1 && settings->check != CHECK_NONE;
+    asked->audit =
+        !checks && asked->step != STEP_SURVEY && racing(c) > 1 && settings->check != CHECK_NONE;
     if (c->dump_folder)
         name_dump(c, r->result, asked);
     *answer = ask_worker(r->who->link, asked,
@@ -90,7 +92,7 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
 static void admit(contest *c, runner *r) {
     record *result = r->result;
     reply answer;
-    free_series(&result->times);
+    free_record(result);
     *r = (runner){r->who, result, .stage = RACING};
     result->verdict = (verdict){0};
     if (!revive(c->field, r->who, &result->verdict)) {
@@ -133,6 +135,9 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
     if (ask(c, r, &asked, 1 + lead_in + seconds + 4 * r->call_seconds, &answer)) {
         add_turn(&r->result->times, answer.samples, (size_t)answer.count);
         r->sampled += answer.seconds;
+        double start = c->clock + lead_in;
+        c->clock = start + answer.seconds;
+        extend_timeline(&r->result->course, answer.samples, answer.count, start, c->clock);
     }
 }
 
@@ -154,7 +159,8 @@ static bool needs_round(const contest *c, const pacing *pace) {
 
 static bool calls_for_longer_stints(const contest *c, const runner *r, const pacing *pace) {
     return r->stage == RACING && pace->when_unsteady && !c->field->settings.runs &&
-           r->call_seconds < pace->turn_seconds && is_unsteady(&r->result->times);
+           !c->field->settings.seconds && r->call_seconds < pace->turn_seconds &&
+           is_unsteady(&r->result->times);
 }
 
 /* Returns false if it gave up at this pace. */
@@ -174,6 +180,7 @@ static bool take_rounds(contest *c, const pacing *pace) {
 static void drop_samples(contest *c) {
     EACH_RACING(c) {
         free_series(&r->result->times);
+        r->result->course.warm_up_ends = c->clock;
         r->sampled = 0;
     }
 }
@@ -183,7 +190,8 @@ static void sample_in_turns(contest *c, const pacing *pace) {
     bool unsteady = false;
     EACH_RACING(c) {
         double seconds = warm_up_seconds(pace, r->call_seconds, rivals);
-        bool watched = pace->when_unsteady && r->call_seconds < seconds;
+        bool watched =
+            (pace->when_unsteady || is_long_run(&c->field->settings)) && r->call_seconds < seconds;
         do
             take_turn(c, r, watched ? 0 : seconds, seconds - r->sampled,
                       watched ? MOST_TURN_SAMPLES : 0);
@@ -195,6 +203,29 @@ static void sample_in_turns(contest *c, const pacing *pace) {
         return;
     drop_samples(c);
     take_rounds(c, pace->when_unsteady);
+}
+
+/* Once for each thread count, so that backends are held against the same ceilings. */
+static void survey(contest *c) {
+    const double share_of_sampling = 0.05;
+    EACH_RACING(c) {
+        const runner *twin = c->runners;
+        while (twin->stage != RACING || max64(1, twin->who->threads) != max64(1, r->who->threads))
+            twin++;
+        request asked = {STEP_SURVEY, .turn_seconds = share_of_sampling * r->sampled};
+        reply answer;
+        if (twin != r)
+            r->result->roof = twin->result->roof;
+        else if (r->result->device == MMB_CPU && ask(c, r, &asked, 1, &answer))
+            r->result->roof = answer.roof;
+    }
+}
+
+static void conclude(record *result, const run_settings *settings) {
+    result->statistics = summarise(&result->times);
+    result->burst_ns = burst_ns(&result->course, result->statistics.low);
+    if (!is_long_run(settings))
+        free_timeline(&result->course);
 }
 
 /* A worker that fails to release has done its part; the next case starts another. */
@@ -223,10 +254,12 @@ static bool run_heat(contest *c) {
         EACH_RACING(c)
         add_turn(&r->result->times, &r->call_seconds, 1);
     } else {
-        const pacing *pace =
+        pacing pace =
             pacing_for(&c->runners[0].result->item, c->runners[0].result->device, settings);
-        arm(c, pace);
-        sample_in_turns(c, pace);
+        c->clock = 0;
+        arm(c, &pace);
+        sample_in_turns(c, &pace);
+        survey(c);
     }
     reply answer;
     EACH_RACING(c)
@@ -234,7 +267,7 @@ static bool run_heat(contest *c) {
     bool again = false;
     for (runner *r = c->runners; r < c->runners + c->count; r++) {
         if (r->stage == RACING && !interrupted())
-            r->result->statistics = summarise(&r->result->times);
+            conclude(r->result, settings);
         r->stage = r->stage == RACING ? FINISHED : r->stage;
         again |= r->stage == WAITING;
     }

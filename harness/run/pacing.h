@@ -19,7 +19,9 @@ typedef struct pacing {
     const struct pacing *when_unsteady;
 } pacing;
 
-const pacing *pacing_for(const bench_case *item, mmb_device where, const run_settings *settings);
+pacing pacing_for(const bench_case *item, mmb_device where, const run_settings *settings);
+/* Whether its time series is worth saving. */
+bool is_long_run(const run_settings *settings);
 double warm_up_seconds(const pacing *pace, double call_seconds, size_t backends);
 bool is_unsteady(const series *so_far);
 

@@ -3,6 +3,7 @@
 #ifndef HARNESS_RUN_PROTOCOL_H
 #define HARNESS_RUN_PROTOCOL_H
 
+#include "harness/run/roofline.h"
 #include "harness/run/stopwatch.h"
 
 #include <limits.h>
@@ -16,6 +17,7 @@ typedef enum {
     STEP_INSPECT, /* finds the timer that it needs */
     STEP_ARM,     /* sizes its samples */
     STEP_TURN,    /* takes samples */
+    STEP_SURVEY,  /* finds the device's roofline for the case */
     STEP_FINISH,  /* checks it again, and releases it */
     STEP_RELEASE, /* ends the case for every slot */
 } step;
@@ -58,6 +60,7 @@ typedef struct {
     double first_call_seconds, call_seconds;
     bool cold;
     timer_kind timer;
+    roofline roof;
     int64_t calls_per_sample;
     int count;
     double samples[MOST_TURN_SAMPLES];

@@ -227,10 +227,13 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
     case STEP_ARM:
         place->watch = start_stopwatch(&place->trial, asked->timer, asked->sample_seconds);
         answer->timer = place->watch.timer;
-        answer->calls_per_sample = place->watch.calls;
+        answer->calls_per_sample = place->watch.calls * place->watch.batches;
         answer->call_seconds = place->watch.call_seconds;
         break;
     case STEP_TURN: take_turn(&place->watch, asked, answer); break;
+    case STEP_SURVEY:
+        answer->roof = survey_device(&bench->data, place->backend.threads, asked->turn_seconds);
+        break;
     case STEP_FINISH:
         if (asked->settings.check != CHECK_NONE)
             check_after_timing(place, &answer->verdict);

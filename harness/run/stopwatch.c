@@ -90,7 +90,7 @@ timer_kind choose_timer(trial *t, bool may_record) {
     return whole ? TIMER_GRAPH : TIMER_SYNCED;
 }
 
-double take_sample(stopwatch *watch) {
+static double time_batch(stopwatch *watch) {
     operands *data = watch->t->data;
     work batch = batch_of(watch);
     if (watch->t->call.problem.beta != 0) {
@@ -100,11 +100,18 @@ double take_sample(stopwatch *watch) {
         spread_operand(data, OPERAND_C);
         data->device->finish();
     }
-    watch->call_seconds =
-        data->device->time(batch, watch->recording, data->cold) / (double)watch->calls;
+    for (int which = 0; data->cold && data->device->evict && which < OPERAND_COUNT; which++)
+        data->device->evict(stretch_of(data, which, min64(watch->calls, data->sets)));
     if (watch->recording)
         watch->t->calls_made += watch->calls;
-    return watch->call_seconds;
+    return data->device->time(batch, watch->recording, data->cold);
+}
+
+double take_sample(stopwatch *watch) {
+    double seconds = 0;
+    for (int64_t batch = 0; batch < watch->batches; batch++)
+        seconds += time_batch(watch);
+    return watch->call_seconds = seconds / (double)(watch->calls * watch->batches);
 }
 
 static int64_t most_calls(const trial *t) {
@@ -122,19 +129,26 @@ static int64_t most_calls(const trial *t) {
 }
 
 stopwatch start_stopwatch(trial *t, timer_kind timer, double sample_seconds) {
-    stopwatch watch = {.t = t, .timer = timer, .call_seconds = t->fastest_call};
+    stopwatch watch = {.t = t, .timer = timer, .batches = 1, .call_seconds = t->fastest_call};
     int64_t most = most_calls(t);
+    double batch_seconds = sample_seconds;
     for (;;) {
         int64_t wanted =
             (int64_t)fmin((double)most, ceil(sample_seconds / fmax(watch.call_seconds, 1e-9)));
         if (watch.calls && 2 * wanted <= 3 * watch.calls)
-            return watch;
+            break;
         watch.calls = wanted;
         if (watch.timer == TIMER_GRAPH && !record_batch(&watch))
             watch.timer = TIMER_EVENTS;
+        double start = monotonic_seconds();
         if (watch.call_seconds < LONG_CALL)
             take_sample(&watch);
+        batch_seconds = fmax(monotonic_seconds() - start, (double)watch.calls * watch.call_seconds);
     }
+    /* Where a batch is as long as it can be, this keeps the samples of a long run few. */
+    if (t->data->settings.seconds)
+        watch.batches = max64(1, (int64_t)(sample_seconds / batch_seconds));
+    return watch;
 }
 
 void choose_variant(trial *t, bool may_record) {

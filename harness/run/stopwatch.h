@@ -17,8 +17,8 @@ extern const char *const timer_names[TIMER_COUNT];
 typedef struct {
     trial *t;
     timer_kind timer;
-    int64_t calls;       /* in one sample */
-    double call_seconds; /* the latest figure */
+    int64_t calls, batches; /* calls in one batch, and batches in one sample */
+    double call_seconds;    /* the latest figure */
     void *recording;
     bool recording_failed, is_recording;
 } stopwatch;
@@ -32,7 +32,7 @@ timer_kind choose_timer(trial *t, bool may_record);
 stopwatch start_stopwatch(trial *t, timer_kind timer, double sample_seconds);
 void stop_stopwatch(stopwatch *watch);
 
-/* Seconds for one call, from one batch. */
+/* Seconds for one call. */
 double take_sample(stopwatch *watch);
 
 /* Leaves the trial on the fastest of the variants that its backend offers. */

@@ -3,6 +3,7 @@
 #include "harness/device/machine.h"
 #include "harness/dtype.h"
 #include "harness/plan/cases.h"
+#include "harness/report/digest.h"
 #include "harness/report/progress.h"
 #include "harness/report/provenance.h"
 #include "harness/report/results.h"
@@ -21,13 +22,13 @@ typedef struct {
     roster backends;
     field field;
     record *records; /* of the current case, one for each entrant */
-    size_t outcomes[STATUS_COUNT];
+    digest summary;
 } sweep;
 
 static void start_records(sweep *s, const bench_case *item) {
     for (size_t i = 0; i < s->field.count; i++) {
         const entrant *who = &s->field.entrants[i];
-        free_series(&s->records[i].times);
+        free_record(&s->records[i]);
         s->records[i] = (record){
             .item = *item,
             .backend = who->backend->name,
@@ -98,9 +99,9 @@ static int exit_status(const sweep *s) {
         return EXIT_INTERRUPTED;
     }
     for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
-        if (is_failure(outcome) && s->outcomes[outcome])
+        if (is_failure(outcome) && s->summary.outcomes[outcome])
             return EXIT_CASE_FAILED;
-    if (s->outcomes[STATUS_OK] || s->outcomes[STATUS_UNCHECKED])
+    if (s->summary.outcomes[STATUS_OK] || s->summary.outcomes[STATUS_UNCHECKED])
         return EXIT_SUCCESS;
     note("nothing could be run: every case was skipped");
     return EXIT_USAGE;
@@ -110,7 +111,7 @@ static int exit_status(const sweep *s) {
 static bool is_worth_saving(const sweep *s, const output *json) {
     bool ran = false;
     for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
-        ran |= outcome != STATUS_SKIPPED && s->outcomes[outcome];
+        ran |= outcome != STATUS_SKIPPED && s->summary.outcomes[outcome];
     return ran || !json->existed;
 }
 
@@ -131,9 +132,10 @@ static int run_cases(sweep *s, output *json) {
             break;
         set_speedups(s->records, s->field.count, given->baseline);
         print_case(&t, s->records, s->field.count);
+        add_to_digest(&s->summary, s->records, s->field.count);
         for (size_t i = 0; i < s->field.count; i++) {
             const record *r = &s->records[i];
-            s->outcomes[r->verdict.status]++;
+
             if (!json)
                 continue;
             program *home = program_for(&saved, r);
@@ -145,6 +147,9 @@ static int run_cases(sweep *s, output *json) {
             save_now_and_then(&saved);
     }
     print_table_foot(&t);
+    print_digest(t.out, &s->summary);
+    if (!given->run.runs)
+        warn_of_unsettled(&s->summary);
     if (json && done && is_worth_saving(s, json))
         save_results(&saved, done == s->cases.count);
     free_results(&saved);
@@ -171,8 +176,9 @@ int run_sweep(const options *given) {
         outcome = given->dry_run ? print_plan(&s) : run_cases(&s, given->json ? &json : NULL);
     }
     for (size_t i = 0; i < s.field.count; i++)
-        free_series(&s.records[i].times);
+        free_record(&s.records[i]);
     free(s.records);
+    free_digest(&s.summary);
     close_output(&json);
     close_field(&s.field);
     free_roster(&s.backends);

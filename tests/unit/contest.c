@@ -46,22 +46,26 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
 
 static record records[ENTRANTS];
 
-static void race(int64_t size, int64_t runs, double (*script)(int)) {
+static void race_with(int64_t size, run_settings settings, double (*script)(int)) {
     backend_choice backend = {.name = "scripted", .device = MMB_GPU};
     worker_link link = {MMB_GPU};
     entrant entrants[ENTRANTS] = {{&backend, 0, &link, 0}, {&backend, 0, &link, 1}};
-    field f = {entrants, ENTRANTS, .settings = {.runs = runs, .timeout = 60}};
+    field f = {entrants, ENTRANTS, .settings = settings};
     for (int i = 0; i < ENTRANTS; i++)
         records[i] = (record){{size, size, size, 1}, .device = MMB_GPU};
     call_seconds = script;
     run_contest(&f, MMB_GPU, records, NULL);
 }
 
+static void race(int64_t size, int64_t runs, double (*script)(int)) {
+    race_with(size, (run_settings){.runs = runs, .timeout = 60}, script);
+}
+
 static int reset(void **state) {
     now = fails_at_turn = turns = 0;
     for (int i = 0; i < ENTRANTS; i++) {
         timers[i] = TIMER_GRAPH;
-        free_series(&records[i].times);
+        free_record(&records[i]);
     }
     return 0;
 }
@@ -128,6 +132,27 @@ static void a_heavy_case_warms_up_past_the_burst(void **state) {
     assert_true(records[0].statistics.min == 1.2e6);
 }
 
+static void only_a_real_burst_is_reported(void **state) {
+    race(8192, 0, bursting);
+    assert_true(records[0].burst_ns == 1e6 && records[0].statistics.median == 1.2e6);
+    for (int phase = 0; phase < 50; phase++) {
+        reset(NULL);
+        now = phase / 50.0;
+        race(8192, 0, swinging);
+        assert_true(records[0].burst_ns == 0);
+    }
+}
+
+static void a_long_run_lasts_its_time_and_keeps_a_bounded_series(void **state) {
+    race_with(8192, (run_settings){.seconds = 300, .timeout = 60}, bursting);
+    const timeline *line = &records[0].course;
+    assert_true(now > 600 && now < 620 && records[0].times.count <= 1100);
+    assert_in_range(line->count, MOST_POINTS / 2, MOST_POINTS);
+    assert_true(point_seconds(line->points) < line->warm_up_ends);
+    assert_true(point_seconds(&line->points[line->count - 1]) > 550);
+    assert_float_equal(point_ns(&line->points[line->count - 1]), 1.2e6, 1);
+}
+
 static void a_fault_reruns_the_others_in_its_worker(void **state) {
     fails_at_turn = 4;
     race(64, 12, steady);
@@ -169,6 +194,8 @@ int main(void) {
         TEST(drift_favours_neither),
         TEST(a_clock_that_swings_at_the_power_cap_is_averaged),
         TEST(a_heavy_case_warms_up_past_the_burst),
+        TEST(only_a_real_burst_is_reported),
+        TEST(a_long_run_lasts_its_time_and_keeps_a_bounded_series),
         TEST(a_fault_reruns_the_others_in_its_worker),
         TEST(one_backend_that_needs_events_gives_them_to_all),
         TEST(the_interval_holds_the_median_19_times_in_20),

@@ -1,0 +1,20 @@
+/* The least time that a device could take for a case. */
+#ifndef HARNESS_RUN_ROOFLINE_H
+#define HARNESS_RUN_ROOFLINE_H
+
+#include "harness/check/operands.h"
+
+typedef enum { BOUND_ARITHMETIC, BOUND_MEMORY, BOUND_COUNT } bound;
+extern const char *const bound_names[BOUND_COUNT + 1];
+
+typedef struct {
+    double floors_ns[BOUND_COUNT]; /* all 0 where any is not known */
+} roofline;
+
+/* `patience` is the time worth spending on a better figure. */
+roofline survey_device(const operands *data, int threads, double patience);
+
+static inline bool is_known(const roofline *roof) { return roof->floors_ns[BOUND_ARITHMETIC] > 0; }
+bound bound_of(const roofline *roof);
+
+#endif
