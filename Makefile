@@ -29,9 +29,10 @@ LIBRARIES := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson) -fopenmp -l
 SOURCES := $(filter-out harness/device/gpu.c kernels/cpu/leaves.c, \
                         $(wildcard harness/*.c harness/*/*.c backends/*.c kernels/cpu/*.c))
 
-ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512 avx512half)
 isa_avx2 := -mavx2 -mfma
 isa_avx512 := -mavx512f -mavx512vl -mfma
+isa_avx512half := $(isa_avx512) -DHALF_WIDTH
 LEAVES := $(foreach isa,$(ISAS),$(BUILD)/leaves/$(isa)_float.o $(BUILD)/leaves/$(isa)_double.o)
 
 ifneq ($(NVCC),)

@@ -4,38 +4,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const leaves leaves_avx512_double, leaves_avx512_float, leaves_avx2_double,
-    leaves_avx2_float, leaves_portable_double, leaves_portable_float;
+/* For MMB_F64 and MMB_F32. */
+#define DECLARE_LEAVES(isa) extern const leaves leaves_##isa##_double, leaves_##isa##_float
+#define LEAVES_OF(isa) \
+    { &leaves_##isa##_double, &leaves_##isa##_float }
+DECLARE_LEAVES(avx512);
+DECLARE_LEAVES(avx512half);
+DECLARE_LEAVES(avx2);
+DECLARE_LEAVES(portable);
 
-static const leaves *chosen[2]; /* for MMB_F64 and MMB_F32 */
+typedef struct {
+    bool supported;
+    const leaves *full[2], *half[2]; /* by the width of their vectors; `half` may be NULL */
+} instruction_set;
+
+static instruction_set chosen;
 
 static const char *open_openmp(mmb_library *library) {
-    const struct {
-        bool supported;
-        const leaves *f64, *f32;
-    } sets[] = {
+    const instruction_set sets[] = {
 #ifdef __x86_64__
-        {__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"),
-         &leaves_avx512_double, &leaves_avx512_float},
-        {__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), &leaves_avx2_double,
-         &leaves_avx2_float},
+        {__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl"), LEAVES_OF(avx512),
+         LEAVES_OF(avx512half)},
+        {__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), LEAVES_OF(avx2)},
 #endif
-        {true, &leaves_portable_double, &leaves_portable_float},
+        {true, LEAVES_OF(portable)},
     };
     const char *wanted = getenv("MMBENCH_ISA");
     for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
-        if (!sets[i].supported || (wanted && *wanted && strcmp(wanted, sets[i].f64->isa) != 0))
+        const char *isa = sets[i].full[MMB_F64]->isa;
+        if (!sets[i].supported || (wanted && *wanted && strcmp(wanted, isa) != 0))
             continue;
-        chosen[MMB_F64] = sets[i].f64;
-        chosen[MMB_F32] = sets[i].f32;
-        snprintf(library->version, sizeof library->version, "%s kernels", sets[i].f64->isa);
+        chosen = sets[i];
+        snprintf(library->version, sizeof library->version, "%s kernels", isa);
         return NULL;
     }
     return "MMBENCH_ISA takes avx512, avx2 or portable, and this CPU must have that set";
 }
 
 static cpu_plan plan_for(const mmb_call *call) {
-    return plan_cpu_gemm(&call->problem, chosen[call->problem.dtype], call->threads);
+    mmb_dtype dtype = call->problem.dtype;
+    return plan_cpu_gemm(&call->problem,
+                         (const leaves *[]){chosen.full[dtype], chosen.half[dtype], NULL},
+                         call->threads);
 }
 
 static size_t workspace(const mmb_call *call) {
@@ -58,9 +68,7 @@ static const char *multiply(const mmb_call *call) {
 
 static const char *describe(const mmb_call *call) {
     static char text[128];
-    const cpu_plan *plan = call->state;
-    snprintf(text, sizeof text, "%s packed %dx%d", plan->leaves->isa, plan->leaves->tile_rows,
-             plan->leaves->tile_cols);
+    describe_cpu_plan(call->state, text, sizeof text);
     return text;
 }
 

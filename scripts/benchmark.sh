@@ -1,8 +1,9 @@
 #!/bin/sh
 # Measures the named sets into FOLDER/SET.json: scripts/benchmark.sh FOLDER SET...
 # SEED seeds the random draws; it defaults to the hash of the current commit.
+# For the set `peers`, OPENBLAS and MKL name those two libraries.
 set -eu
-[ $# -ge 2 ] || { sed -n '2,3s/^# //p' "$0" >&2 && exit 2; }
+[ $# -ge 2 ] || { sed -n '2,4s/^# //p' "$0" >&2 && exit 2; }
 root=$(dirname "$0")/..
 folder=$1
 shift
@@ -10,6 +11,7 @@ mkdir -p "$folder"
 
 run() { "$root/mmbench" --json "$folder/$set.json" "$@"; }
 on_gpu() { run --backend cuda,cublas,cublaslt "$@"; }
+on_cpu() { run --backend openmp,openblas --dtype f32,f64 "$@"; }
 split() { run --backend cuda-split,cublas,cublaslt "$@"; }
 every_backend() { run --backend all --dtype f32,f64 --runs 3 --timeout 1.5 "$@"; }
 draw() { "$root/scripts/random_cases.py" "$SEED" "$@"; }
@@ -32,7 +34,10 @@ for set; do
     medium) on_gpu --dtype bf16,f16 --shapes 1024,2048 ;;
     tf32) on_gpu --dtype tf32 --shapes 4096,8192 ;;
     random-bf16) seed && draw --dtype bf16 | on_gpu --shapes-file - --runs 6 --label "$SEED" ;;
-    cubes) run --backend openmp,openblas --dtype f32,f64 --shapes 256..4096 ;;
+    cubes) on_cpu --shapes 4..4096 ;;
+    thin) on_cpu --shapes work25,485776x16x120,16x4kx4k ;;
+    peers) run --backend "openmp,current=blas:${OPENBLAS:?},mkl=blas:${MKL:?}" --dtype f32,f64 --shapes work25 ;;
+    random-cpu) seed && draw --profile cpu --count 100 | run --backend openmp,openblas --shapes-file - --label "$SEED" ;;
     *) echo "$0: unknown set $set" >&2 && exit 2 ;;
     esac
 done

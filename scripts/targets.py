@@ -39,6 +39,19 @@ class Target:
     transposes: Sequence[str] = ("NN",)
 
 
+def on_cpu(
+    title: str,
+    file: str,
+    shapes: Sequence[Shape] | int,
+    peers: Sequence[str] = ("openblas",),
+    mean: float | None = None,
+    each: float | None = None,
+) -> list[Target]:
+    """A target for each type, unless the cases are a random draw of both."""
+    types = ["f64 f32"] if isinstance(shapes, int) else ["f32", "f64"]
+    return [Target(title, file, name, shapes, mean, each, "openmp", peers) for name in types]
+
+
 VOXELS = [(485776, 16, 120)]
 DECODING = [(m, 4096, 4096) for m in (1, 4, 16, 64)]
 LARGE = cubes(1024, 2048, 4096, 8192)
@@ -78,15 +91,21 @@ TARGETS = [
     Target("1024 and 2048 cubes", "h100/medium", "bf16 f16", cubes(1024, 2048), each=0.9),
     Target("4096 and 8192 cubes", "h100/tf32", "tf32", cubes(4096, 8192), each=0.9),
     Target("200 random cases", "h100/random-bf16", "bf16", 200, mean=1.5, each=0.6),
-    Target(
-        "2048 cube, 2 cores",
-        "epyc-2/cubes",
-        "f32 f64",
-        cubes(2048),
-        each=0.85,
-        backend="openmp",
-        peers=("openblas",),
+    *on_cpu("`work25`", "xeon-2/thin", work(25), mean=2, each=0.95),
+    *on_cpu(
+        "`work25`, against OpenBLAS 0.3.34 and MKL",
+        "xeon-2/peers",
+        work(25),
+        mean=1.3,
+        peers=("current", "mkl"),
     ),
+    *on_cpu("485776x16x120", "xeon-2/thin", VOXELS, each=2.5),
+    *on_cpu("16x4096x4096", "xeon-2/thin", [(16, 4096, 4096)], each=1.5),
+    *on_cpu("cubes 4 to 128", "xeon-2/cubes", cubes(4, 8, 16, 32, 64, 128), each=0.9),
+    *on_cpu("cubes 256 to 4096", "xeon-2/cubes", cubes(256, 512, 1024, 2048, 4096), each=1),
+    *on_cpu("100 random cases", "xeon-2/random-cpu", 100, mean=1.2, each=0.75),
+    *on_cpu("`work25`, 16 cores", "xeon-16/thin", work(25), mean=4),
+    *on_cpu("cubes 1024 to 4096, 16 cores", "xeon-16/cubes", cubes(1024, 2048, 4096), each=0.95),
 ]
 
 
@@ -137,8 +156,8 @@ def judge(target: Target, folder: Path) -> tuple[str, bool]:
         target.title,
         target.dtypes,
         ", ".join(goals),
-        f"{mean:.3f}x",
-        f"{worst:.3f}x",
+        f"{mean:.3f}x" if found else "",
+        f"{worst:.3f}x" if found else "",
         verdict,
     ]
     return f"| {' | '.join(cells)} |", met

@@ -78,9 +78,11 @@ bool open_operands(operands *data, const device_methods *on, const device_info *
     data->cold = !settings->profile &&
                  (settings->sets_cache ? settings->cache == CACHE_COLD : on->record != NULL);
     if (data->cold) {
-        int64_t wanted = sets_wanted(bytes, info->cache_bytes);
+        /* Where each set is evicted before a batch, they only have to make the batch long enough.
+         */
+        int64_t wanted = sets_wanted(bytes, on->evict ? 4 << 20 : info->cache_bytes);
         data->sets = min64(wanted, MOST_SETS);
-        /* A host has more caches than the one whose size it reports. */
+
         data->outgrows_cache = wanted <= MOST_SETS && !on->evict;
     }
 

@@ -2,6 +2,7 @@
 
 #include "harness/device/host_passes.h"
 #include "harness/device/machine.h"
+#include "harness/device/placement.h"
 
 #include <omp.h>
 
@@ -28,9 +29,12 @@ void evict_from_caches(stretch memory) {
 /* Seconds from when all threads start `job` until the last has ended it. */
 static double time_on_threads(void (*job)(const void *), const void *context, int threads) {
     double start = INFINITY, end = 0;
+
     note_host_threads(threads);
 #pragma omp parallel num_threads(threads) reduction(min : start) reduction(max : end)
     {
+#pragma omp master
+        spread_threads();
 #pragma omp barrier
         start = monotonic_seconds();
         job(context);

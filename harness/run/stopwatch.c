@@ -1,6 +1,7 @@
 #include "harness/run/stopwatch.h"
 
 #include "harness/check/checks.h"
+#include "harness/device/placement.h"
 #include "harness/dtype.h"
 
 #include <stdlib.h>
@@ -107,10 +108,21 @@ static double time_batch(stopwatch *watch) {
     return data->device->time(batch, watch->recording, data->cold);
 }
 
+/* A batch during which two threads shared a CPU timed the scheduler. */
+static double time_uncrowded_batch(stopwatch *watch) {
+    enum { MOST_RETAKES = 3 };
+    double seconds = time_batch(watch);
+    for (int retakes = 0; watch->timer == TIMER_CLOCK && spread_threads() && seconds < LONG_CALL &&
+                          retakes < MOST_RETAKES;
+         retakes++)
+        seconds = time_batch(watch);
+    return seconds;
+}
+
 double take_sample(stopwatch *watch) {
     double seconds = 0;
     for (int64_t batch = 0; batch < watch->batches; batch++)
-        seconds += time_batch(watch);
+        seconds += time_uncrowded_batch(watch);
     return watch->call_seconds = seconds / (double)(watch->calls * watch->batches);
 }
 

@@ -1,81 +1,169 @@
-/* A task owns a rectangle of C. It packs a block of B, which then stays in its core's L2 cache
- * while a few rows of A at a time pass through L1. Tasks share nothing, so there is no barrier. */
+/* A task owns a box of the product: some batches, rows, columns and a part of K. A block of its B
+ * stays in its core's cache while rows of A pass by. Tasks share nothing, so the only barrier is
+ * the one before parts of K are added up. */
 #include "kernels/cpu/gemm.h"
 
 #include <omp.h>
-#include <unistd.h>
+
+typedef struct {
+    int64_t first[AXES], sizes[AXES];
+} box;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t parts_of(int64_t size, int64_t part) { return (size + part - 1) / part; }
 
-/* The size that cuts `size` into `parts` near-equal multiples of `unit`. */
-static int64_t even_part(int64_t size, int64_t parts, int64_t unit) {
-    return parts_of(parts_of(size, parts), unit) * unit;
+/* The parts of K of one rectangle are consecutive tasks. */
+static box box_of(const cpu_plan *plan, int64_t task) {
+    box part;
+    for (int axis = AXES - 1; axis >= 0; task = task ? task / plan->parts[axis] : 0, axis--) {
+        part.first[axis] = task ? task % plan->parts[axis] * plan->task_sizes[axis] : 0;
+        part.sizes[axis] = least(plan->task_sizes[axis], plan->sizes[axis] - part.first[axis]);
+    }
+    return part;
 }
 
-cpu_plan plan_cpu_gemm(const mmb_problem *p, const leaves *kernels, int threads) {
-    enum { DEPTH_BYTES = 2048, PACKED_TILES = 16, USUAL_L2 = 1 << 19 };
-    long l2_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    int64_t most_cols = (l2_bytes > USUAL_L2 ? l2_bytes : USUAL_L2) / 2 / DEPTH_BYTES;
-    int64_t across = parts_of(p->n, most_cols), down = 1;
-    while (p->batch * across * down % threads && p->batch * across * down < 4 * (int64_t)threads &&
-           down < p->m)
-        down++;
-    cpu_plan plan = {
-        .leaves = kernels,
-        .threads = threads,
-        .task_rows = even_part(p->m, down, kernels->tile_rows),
-        .task_cols = even_part(p->n, across, kernels->tile_cols),
-        .block_rows = (int64_t)PACKED_TILES * kernels->tile_rows,
-        .block_depth = even_part(p->k, parts_of(p->k, DEPTH_BYTES / kernels->size), 1),
-    };
-    plan.scratch_bytes = (size_t)even_part(
-        (plan.task_cols + plan.block_rows) * plan.block_depth * kernels->size, 1, 4096);
-    return plan;
+/* Points a copy of the plan's whole product at a batch, a row, a column and a position along K. */
+MMB_INLINE void locate(block *at, const cpu_plan *plan, const mmb_call *call, int64_t batch,
+                       int64_t row, int64_t col, int64_t k) {
+    const int64_t size = plan->leaves->size;
+    const block *w = &plan->whole;
+    at->a.data = (const char *)(plan->swapped ? call->b : call->a) +
+                 size * (batch * plan->a_batch_step + row * w->a.outer_step + k * w->a.depth_step);
+    at->b.data = (const char *)(plan->swapped ? call->a : call->b) +
+                 size * (batch * plan->b_batch_step + col * w->b.outer_step + k * w->b.depth_step);
+    at->c.data = (char *)call->c +
+                 size * (batch * plan->c_batch_step + row * w->c.row_step + col * w->c.col_step);
+    at->c.alpha = call->problem.alpha;
+    at->c.beta = call->problem.beta;
 }
 
-static void run_task(const cpu_plan *plan, const mmb_call *call, int64_t batch, int64_t top,
-                     int64_t left) {
-    const mmb_problem *p = &call->problem;
+static void pack_b(const cpu_plan *plan, block *part, char *to) {
     const leaves *kernels = plan->leaves;
-    const int64_t size = kernels->size, bottom = least(top + plan->task_rows, p->m);
-    char *packed_b = (char *)call->workspace + (size_t)omp_get_thread_num() * plan->scratch_bytes;
-    char *packed_a = packed_b + plan->task_cols * plan->block_depth * size;
-    for (int64_t k = 0; k < p->k; k += plan->block_depth) {
-        block part = {
-            .cols = least(plan->task_cols, p->n - left),
-            .depth = least(plan->block_depth, p->k - k),
-            .b = packed_b,
-            .b_depth_step = kernels->tile_cols,
-            .ldc = p->ldc,
-            .alpha = p->alpha,
-            .beta = k ? 1 : p->beta,
-        };
-        part.b_panel_step = part.depth * kernels->tile_cols;
-        strided b = {(const char *)call->b + mmb_index_b(p, batch, k, left) * size,
-                     p->trans_b ? p->ldb : 1, p->trans_b ? 1 : p->ldb};
-        kernels->pack(packed_b, b, part.cols, part.depth, kernels->tile_cols);
-        for (int64_t row = top; row < bottom; row += plan->block_rows) {
-            part.rows = least(plan->block_rows, bottom - row);
-            part.a = (strided){(const char *)call->a + mmb_index_a(p, batch, row, k) * size,
-                               p->trans_a ? 1 : p->lda, p->trans_a ? p->lda : 1};
-            part.a_panel_step = kernels->tile_rows * p->lda;
-            if (p->trans_a) {
-                kernels->pack(packed_a, part.a, part.rows, part.depth, kernels->tile_rows);
-                part.a = (strided){packed_a, 1, kernels->tile_rows};
-                part.a_panel_step = kernels->tile_rows * part.depth;
-            }
-            part.c = (char *)call->c + mmb_index_c(p, batch, row, left) * size;
-            kernels->multiply(&part);
-        }
+    const int64_t along = plan->method == METHOD_DOTS ? part->depth : part->cols;
+    const int64_t padded = (along + kernels->lanes - 1) & -(int64_t)kernels->lanes;
+    if (plan->method == METHOD_DOTS) {
+        kernels->pack(to, (strided){part->b.data, part->b.depth_step, part->b.outer_step},
+                      part->depth, part->cols, padded);
+        part->b = (strided){to, padded, 1};
+        return;
+    }
+    const int64_t width = least(padded, kernels->tile_cols);
+    kernels->pack(to, part->b, part->cols, part->depth, width);
+    part->b = (strided){to, 1, width};
+    part->b_panel_step = width * part->depth;
+}
+
+static void multiply_packing_a(const cpu_plan *plan, block part, char *to) {
+    const int64_t size = plan->leaves->size;
+    strided a = part.a;
+    part.a = (strided){to, 1, part.tile_rows};
+    part.a_panel_step = part.tile_rows * part.depth;
+    for (int64_t left = part.rows; left > 0; left -= plan->block_rows) {
+        part.rows = least(plan->block_rows, left);
+        plan->leaves->pack(to, a, part.rows, part.depth, part.tile_rows);
+        plan->leaves->multiply[plan->method](&part);
+        a.data = (const char *)a.data + size * part.rows * a.outer_step;
+        part.c.data = (char *)part.c.data + size * part.rows * part.c.row_step;
     }
 }
 
+static void multiply_box(const cpu_plan *plan, const mmb_call *call, const box *task, int64_t batch,
+                         char *scratch) {
+    for (int64_t k = 0; k < task->sizes[DEPTH]; k += plan->block_depth) {
+        block part = plan->whole;
+        locate(&part, plan, call, batch, task->first[ROWS], task->first[COLS],
+               task->first[DEPTH] + k);
+        part.rows = task->sizes[ROWS];
+        part.cols = task->sizes[COLS];
+        part.depth = least(plan->block_depth, task->sizes[DEPTH] - k);
+        if (plan->staged)
+            part.c = (destination){scratch + plan->stage_at, plan->stage_row_step, 1, 1, 0};
+        part.c.beta = k ? 1 : part.c.beta;
+        if (plan->packs_b)
+            pack_b(plan, &part, scratch + plan->packed_b_at);
+        if (plan->packs_a)
+            multiply_packing_a(plan, part, scratch);
+        else
+            plan->leaves->multiply[plan->method](&part);
+    }
+}
+
+/* Each part of K adds up its share of the rectangle's rows. `scratch` is that of the first. */
+static void merge_box(const cpu_plan *plan, const mmb_call *call, const box *task, int64_t batch,
+                      const char *scratch) {
+    const int64_t size = plan->leaves->size, parts = plan->parts[DEPTH],
+                  own = task->first[DEPTH] / plan->task_sizes[DEPTH];
+    const int64_t top = task->sizes[ROWS] * own / parts,
+                  bottom = task->sizes[ROWS] * (own + 1) / parts;
+    block at = plan->whole;
+    locate(&at, plan, call, batch, task->first[ROWS] + top, task->first[COLS], 0);
+    plan->leaves->merge(&at.c, scratch + plan->stage_at + size * top * plan->stage_row_step,
+                        bottom - top, task->sizes[COLS], plan->stage_row_step, (int)parts,
+                        (int64_t)plan->scratch_bytes / size);
+}
+
+static char *scratch_of(const cpu_plan *plan, const mmb_call *call, int64_t index) {
+    return plan->scratch_bytes ? (char *)call->workspace + (size_t)index * plan->scratch_bytes
+                               : NULL;
+}
+
+static void run_task(const cpu_plan *plan, const mmb_call *call, const box *task, char *scratch) {
+    for (int64_t i = 0; i < task->sizes[BATCHES]; i++) {
+        multiply_box(plan, call, task, task->first[BATCHES] + i, scratch);
+        if (plan->staged)
+            merge_box(plan, call, task, task->first[BATCHES] + i, scratch);
+    }
+}
+
+/* OpenMP may give fewer threads than were asked for, so scratch memory goes with the task here. */
+static void run_split_tasks(const cpu_plan *plan, const mmb_call *call) {
+#pragma omp for schedule(static)
+    for (int64_t index = 0; index < plan->tasks; index++) {
+        box task = box_of(plan, index);
+        multiply_box(plan, call, &task, task.first[BATCHES], scratch_of(plan, call, index));
+    }
+#pragma omp for schedule(static) nowait
+    for (int64_t index = 0; index < plan->tasks; index++) {
+        box task = box_of(plan, index);
+        merge_box(plan, call, &task, task.first[BATCHES],
+                  scratch_of(plan, call, index - index % plan->parts[DEPTH]));
+    }
+}
+
+/* Short tasks stay with one thread from call to call, and so with its cache. */
+static void run_whole_tasks(const cpu_plan *plan, const mmb_call *call, int64_t thread,
+                            int64_t threads, int64_t *next) {
+    char *scratch = scratch_of(plan, call, thread);
+    const int64_t end = plan->dynamic ? plan->tasks : plan->tasks * (thread + 1) / threads;
+    for (int64_t index = plan->dynamic ? thread : plan->tasks * thread / threads; index < end;
+         index = plan->dynamic ? threads + __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)
+                               : index + 1) {
+        box task = box_of(plan, index);
+        run_task(plan, call, &task, scratch);
+    }
+}
+
+/* Not inlined, since its frame would cost a tiny product more than the arithmetic does. */
+__attribute__((noinline)) static void run_tasks(const cpu_plan *plan, const mmb_call *call) {
+    int64_t next = 0;
+    if (plan->threads == 1) {
+        run_whole_tasks(plan, call, 0, 1, &next);
+        return;
+    }
+#pragma omp parallel num_threads(plan->threads)
+    if (plan->parts[DEPTH] > 1)
+        run_split_tasks(plan, call);
+    else
+        run_whole_tasks(plan, call, omp_get_thread_num(), omp_get_num_threads(), &next);
+}
+
 void run_cpu_gemm(const cpu_plan *plan, const mmb_call *call) {
-    const mmb_problem *p = &call->problem;
-    int64_t down = parts_of(p->m, plan->task_rows), across = parts_of(p->n, plan->task_cols);
-#pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
-    for (int64_t task = 0; task < p->batch * down * across; task++)
-        run_task(plan, call, task / across / down, task / across % down * plan->task_rows,
-                 task % across * plan->task_cols);
+    if (!plan->one_block) {
+        run_tasks(plan, call);
+        return;
+    }
+    block whole = plan->whole;
+    for (int64_t batch = 0; batch < plan->sizes[BATCHES]; batch++) {
+        locate(&whole, plan, call, batch, 0, 0, 0);
+        plan->leaves->multiply[plan->method](&whole);
+    }
 }
