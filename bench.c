@@ -1,6 +1,8 @@
 /* mmbench: benchmarks matrix multiplication, and checks every result. */
 #include "harness/device/machine.h"
+#include "harness/plan/help.h"
 #include "harness/report/compare.h"
+#include "harness/report/show.h"
 #include "harness/run/sweep.h"
 #include "harness/run/worker.h"
 #include "harness/support.h"
@@ -16,21 +18,21 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    const char *command = argc > 1 ? argv[1] : "";
-    if (strcmp(command, WORKER_COMMAND) == 0)
+    if (argc > 1 && strcmp(argv[1], WORKER_COMMAND) == 0)
         return worker_main(argv + 2);
 
-    bool lists = strcmp(command, "list") == 0, compares = strcmp(command, "compare") == 0;
-    options given = parse_options(argv, 1 + (lists || compares), compares);
+    static int (*const commands[COMMAND_COUNT])(const options *) = {run_sweep, list_backends,
+                                                                    show_files, compare_files};
+    options given = parse_options(argv);
     int outcome = EXIT_SUCCESS;
     if (given.help)
-        print_help(stdout);
+        print_help();
+    else if (given.manual)
+        print_manual();
     else if (given.version)
         puts("mmbench " MMBENCH_RELEASE);
-    else if (compares)
-        outcome = compare_files(&given);
     else
-        outcome = lists ? list_backends(&given) : run_sweep(&given);
+        outcome = commands[given.kind](&given);
     free_options(&given);
     if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write to stdout");

@@ -9,13 +9,15 @@
 const char *const fill_names[] = {"uniform", "normal", "positive", "zeros", "ones", "wide", NULL};
 const char *const check_names[] = {"full", "reference", "none", NULL};
 const char *const cache_names[] = {"cold", "warm", NULL};
+const char *const trans_names[] = {"NN", "NT", "TN", "TT", NULL};
+const char *const layout_names[] = {"row", "col", NULL};
 
 int compare_cases(const bench_case *a, const bench_case *b) {
 #define ORDER(field) ((a->field > b->field) - (a->field < b->field))
-    const int orders[] = {ORDER(m),           ORDER(n),     ORDER(k),       ORDER(batch),
-                          ORDER(pad),         ORDER(alpha), ORDER(beta),    ORDER(dtype),
-                          ORDER(out_dtype),   ORDER(fill),  ORDER(trans_a), ORDER(trans_b),
-                          ORDER(column_major)};
+    const int orders[] = {ORDER(m),       ORDER(n),       ORDER(k),           ORDER(batch),
+                          ORDER(pads[0]), ORDER(pads[1]), ORDER(pads[2]),     ORDER(alpha),
+                          ORDER(beta),    ORDER(dtype),   ORDER(out_dtype),   ORDER(fill),
+                          ORDER(trans_a), ORDER(trans_b), ORDER(column_major)};
 #undef ORDER
     for (size_t i = 0; i < COUNT(orders); i++)
         if (orders[i])
@@ -43,9 +45,9 @@ mmb_problem case_problem(const bench_case *item) {
         .dtype = item->dtype,
         .out_dtype = item->out_dtype,
     };
-    p.lda = (p.trans_a ? p.m : p.k) + item->pad;
-    p.ldb = (p.trans_b ? p.k : p.n) + item->pad;
-    p.ldc = p.n + item->pad;
+    p.lda = (p.trans_a ? p.m : p.k) + item->pads[swap];
+    p.ldb = (p.trans_b ? p.k : p.n) + item->pads[!swap];
+    p.ldc = p.n + item->pads[2];
     p.stride_a = (p.trans_a ? p.k : p.m) * p.lda;
     p.stride_b = (p.trans_b ? p.n : p.k) * p.ldb;
     p.stride_c = p.m * p.ldc;
@@ -57,8 +59,7 @@ double case_flops(const bench_case *item) {
 }
 
 const char *trans_name(const bench_case *item) {
-    static const char *const names[] = {"NN", "NT", "TN", "TT"};
-    return names[2 * item->trans_a + item->trans_b];
+    return trans_names[TRANS_A * item->trans_a + TRANS_B * item->trans_b];
 }
 
 bool case_overflows(const bench_case *item) {
@@ -91,6 +92,14 @@ case_name shape_name(const bench_case *item) {
     return name;
 }
 
+case_name pad_name(const bench_case *item) {
+    case_name name;
+    SET_TEXT(name.text, "%" PRId64, item->pads[0]);
+    if (!is_padded_alike(item))
+        APPEND(name.text, ":%" PRId64 ":%" PRId64, item->pads[1], item->pads[2]);
+    return name;
+}
+
 case_name option_suffix(const bench_case *item, int threads) {
     case_name name = {""};
     if (item->out_dtype != dtypes[item->dtype].output)
@@ -105,8 +114,8 @@ case_name option_suffix(const bench_case *item, int threads) {
         APPEND(name.text, ",beta=%s", as_number(item->beta).text);
     if (item->batch != 1)
         APPEND(name.text, ",batch=%" PRId64, item->batch);
-    if (item->pad)
-        APPEND(name.text, ",pad=%" PRId64, item->pad);
+    if (is_padded(item))
+        APPEND(name.text, ",pad=%s", pad_name(item).text);
     if (threads)
         APPEND(name.text, ",threads=%d", threads);
     if (item->fill != FILL_UNIFORM)

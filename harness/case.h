@@ -16,7 +16,8 @@ typedef enum {
 extern const char *const fill_names[FILL_COUNT + 1];
 
 typedef struct {
-    int64_t m, n, k, batch, pad;
+    int64_t m, n, k, batch;
+    int64_t pads[3]; /* added to the leading dimensions of A, B and C */
     double alpha, beta;
     mmb_dtype dtype, out_dtype;
     fill_kind fill;
@@ -50,7 +51,17 @@ int compare_cases(const bench_case *a, const bench_case *b);
  * C^T = B^T A^T, so the caller exchanges A and B too. */
 mmb_problem case_problem(const bench_case *item);
 
+static inline bool is_padded(const bench_case *item) {
+    return item->pads[0] || item->pads[1] || item->pads[2];
+}
+static inline bool is_padded_alike(const bench_case *item) {
+    return item->pads[0] == item->pads[1] && item->pads[1] == item->pads[2];
+}
+
 double case_flops(const bench_case *item);
+
+enum { TRANS_B = 1, TRANS_A = 2 }; /* the bits of an index into `trans_names` */
+extern const char *const trans_names[4 + 1], *const layout_names[2 + 1];
 const char *trans_name(const bench_case *item);
 
 /* Whether alpha A B + beta C could leave the range of the output or of the sums. */
@@ -60,6 +71,9 @@ typedef struct {
     char text[256];
 } case_name;
 case_name shape_name(const bench_case *item);
+
+/* As --pad takes it: N, or A:B:C. */
+case_name pad_name(const bench_case *item);
 
 /* ",option=value" for each option that is not at its default. `threads` is 0 at its default. */
 case_name option_suffix(const bench_case *item, int threads);

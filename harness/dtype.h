@@ -23,6 +23,10 @@ extern const dtype_info dtypes[DTYPE_COUNT];
 
 bool dtype_named(const char *name, mmb_dtype *dtype);
 
+static inline bool can_output(mmb_dtype from, mmb_dtype to) {
+    return to == dtypes[from].output || (mmb_size(dtypes[from].output) == 2 && to == MMB_F32);
+}
+
 static inline bool is_integer_type(mmb_dtype dtype) { return dtype == MMB_I8 || dtype == MMB_I32; }
 
 /* Appends the names in a set of MMB_TYPE bits. */

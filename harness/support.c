@@ -1,6 +1,7 @@
 #include "harness/support.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +62,15 @@ char *new_text(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return must(length < 0 ? NULL : text);
+}
+
+FILE *open_input(const char *path) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (file)
+        ungetc(getc(file), file); /* a folder opens, and fails only here */
+    if (!file || ferror(file))
+        die("cannot read %s: %s", path, strerror(errno));
+    return file;
 }
 
 void *grow(void *array, size_t count, size_t size) {

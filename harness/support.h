@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define MMBENCH_RELEASE "0.1.0"
 
@@ -25,6 +26,9 @@ void erase_status_line(void);
 void *must(void *allocation) __attribute__((returns_nonnull));
 void *new_array(size_t count, size_t size) __attribute__((returns_nonnull));
 char *new_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+
+/* - is stdin. Ends the program if the file cannot be read. */
+FILE *open_input(const char *path) __attribute__((returns_nonnull));
 
 /* Makes room for element `count` of an array that only grows through this call. */
 void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -131,7 +131,7 @@ static const char *simplify(const trial *t, uint64_t draw) {
     for (size_t step = 0; step < COUNT(faults); step++) {
         bench_case before = simpler;
         switch (step) {
-        case 0: simpler.pad = 0; break;
+        case 0: memset(simpler.pads, 0, sizeof simpler.pads); break;
         case 1: simpler.batch = 1; break;
         case 2: simpler.beta = 0; break;
         case 3: simpler.alpha = 1; break;

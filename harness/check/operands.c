@@ -28,7 +28,7 @@ static storage storage_of(const bench_case *item, int which) {
 /* A double, because sizes that will be refused do not fit in 64 bits. */
 static double matrix_bytes(const bench_case *item, int which) {
     storage s = storage_of(item, which);
-    return (double)item->batch * (double)s.lines * (double)(s.width + item->pad) *
+    return (double)item->batch * (double)s.lines * (double)(s.width + item->pads[which]) *
            mmb_size(s.dtype);
 }
 
@@ -36,7 +36,7 @@ static double matrix_bytes(const bench_case *item, int which) {
  * stray access. */
 static size_t guard_bytes(const bench_case *item, const run_settings *settings, int which) {
     storage s = storage_of(item, which);
-    int64_t line_bytes = (s.width + item->pad) * mmb_size(s.dtype);
+    int64_t line_bytes = (s.width + item->pads[which]) * mmb_size(s.dtype);
     return settings->profile ? 0 : (size_t)min64(WIDEST_GUARD, ceil_div(line_bytes, PAGE) * PAGE);
 }
 
@@ -45,7 +45,7 @@ operands operands_within(const operands *data, const bench_case *smaller) {
     within.item = *smaller;
     for (int which = 0; which < OPERAND_COUNT; which++) {
         storage s = storage_of(smaller, which);
-        int64_t leading = s.width + smaller->pad;
+        int64_t leading = s.width + smaller->pads[which];
         within.of[which].view = (matrix){
             .data = data->of[which].buffer + data->of[which].guard_bytes,
             .dtype = s.dtype,
@@ -203,9 +203,9 @@ static matrix padding(const operands *data, int which) {
                     m->dtype,
                     m->batches,
                     s.lines,
-                    data->item.pad,
+                    data->item.pads[which],
                     m->batch_step,
-                    s.width + data->item.pad,
+                    s.width + data->item.pads[which],
                     1};
 }
 

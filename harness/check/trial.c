@@ -12,7 +12,7 @@ static bool has_features(const mmb_backend *backend, const bench_case *item, ver
         const char *lack, *remedy;
     } needs[] = {
         {item->trans_a || item->trans_b, MMB_TRANSPOSES, "transposes", "--trans NN"},
-        {item->pad != 0, MMB_PADDING, "padding", "--pad 0"},
+        {is_padded(item), MMB_PADDING, "padding", "--pad 0"},
         {item->batch > 1, MMB_BATCHES, "batches", "--batch 1"},
         {item->alpha != 1 || item->beta != 0, MMB_SCALING, "scaling", "--alpha 1 --beta 0"},
         {item->out_dtype != dtypes[item->dtype].output, MMB_F32_OUTPUT, "wider output",

@@ -11,7 +11,7 @@ typedef struct {
     const options *given;
     case_list cases;
     size_t shapes;
-    void *seen; /* a search tree over `cases` */
+    void *seen; /* a search tree over `cases`, each of which starts with its bench_case */
 } planner;
 
 static int compare_nodes(const void *a, const void *b) { return compare_cases(a, b); }
@@ -21,28 +21,46 @@ static _Noreturn void refuse_size(void) {
     die("a sweep holds at most %d cases; split it into several", MAX_CASES);
 }
 
-static void add_case(planner *plan, const bench_case *item) {
-    bench_case *fresh = new_array(1, sizeof *fresh);
-    *fresh = *item;
-    bench_case *known = *(bench_case **)must(tsearch(fresh, &plan->seen, compare_nodes));
-    if (known != fresh) {
-        known->constant_work |= item->constant_work; /* plotting scripts look that name up */
-        free(fresh);
+static void add_name(planned_case *known, const char *name) {
+    enum { LONGEST_NAMES = 200 };
+    if (!known->name) {
+        known->name = new_text("%s", name);
         return;
     }
-    if (plan->cases.count == MAX_CASES)
-        refuse_size();
-    plan->cases.items = grow(plan->cases.items, plan->cases.count, sizeof(bench_case *));
-    plan->cases.items[plan->cases.count++] = fresh;
+    char *listed = new_text(", %s, ", known->name), *sought = new_text(", %s, ", name);
+    if (!strstr(listed, sought) && strlen(known->name) < LONGEST_NAMES) {
+        free(known->name);
+        known->name = new_text("%s%s", listed + strlen(", "), name);
+    }
+    free(listed);
+    free(sought);
 }
 
-static mmb_dtype output_of(const options *given, mmb_dtype input) {
+static void add_case(planner *plan, const bench_case *item, const shape *source) {
+    planned_case **found = tfind(item, &plan->seen, compare_nodes), *known = found ? *found : NULL;
+    if (!known) {
+        if (plan->cases.count == MAX_CASES)
+            refuse_size();
+        known = new_array(1, sizeof *known);
+        known->item = *item;
+        must(tsearch(known, &plan->seen, compare_nodes));
+        plan->cases.items = grow(plan->cases.items, plan->cases.count, sizeof(planned_case *));
+        plan->cases.items[plan->cases.count++] = known;
+    }
+    known->item.constant_work |= item->constant_work; /* plotting scripts look that name up */
+    known->calls += source->is_call;
+    if (source->name && *source->name)
+        add_name(known, source->name);
+}
+
+static mmb_dtype output_of(const options *given, mmb_dtype input, const shape *source) {
     mmb_dtype usual = dtypes[input].output;
-    mmb_dtype output = given->out_dtype < 0 ? usual : (mmb_dtype)given->out_dtype;
-    bool can_widen = mmb_size(usual) == 2;
-    if (output != usual && !(can_widen && output == MMB_F32))
+    mmb_dtype output = given->out_dtype >= 0 ? (mmb_dtype)given->out_dtype
+                       : source->has_out_dtype && source->dtype == input ? source->out_dtype
+                                                                         : usual;
+    if (!can_output(input, output))
         die("--out-dtype %s does not go with %s inputs, which give %s%s", dtypes[output].name,
-            dtypes[input].name, dtypes[usual].name, can_widen ? " or f32" : "");
+            dtypes[input].name, dtypes[usual].name, mmb_size(usual) == 2 ? " or f32" : "");
     return output;
 }
 
@@ -58,31 +76,57 @@ static void add_shape(shape sizes, void *context) {
         .m = sizes.m,
         .n = sizes.n,
         .k = sizes.k,
-        .pad = given->pad,
+
         .alpha = given->alpha,
-        .beta = given->beta,
+        .beta = isnan(given->beta) ? sizes.beta : given->beta,
         .fill = (fill_kind)given->fill,
         .column_major = given->layout,
         .constant_work = sizes.constant_work,
     };
+    memcpy(item.pads, given->pads[0] < 0 ? sizes.pads : given->pads, sizeof item.pads);
     int64_t own[] = {sizes.has_dtype ? sizes.dtype : MMB_F32,
-                     sizes.has_trans ? TRANS_A * sizes.trans_a + TRANS_B * sizes.trans_b : 0,
-                     max64(1, sizes.batch)};
+                     TRANS_A * sizes.trans_a + TRANS_B * sizes.trans_b, max64(1, sizes.batch)};
     const number_list types = given_or(given->dtypes, &own[0]),
                       transposes = given_or(given->transposes, &own[1]),
                       batches = given_or(given->batches, &own[2]);
     for (size_t d = 0; d < types.count; d++) {
         item.dtype = (mmb_dtype)types.items[d];
-        item.out_dtype = output_of(given, item.dtype);
+        item.out_dtype = output_of(given, item.dtype, &sizes);
         for (size_t t = 0; t < transposes.count; t++) {
             item.trans_a = transposes.items[t] & TRANS_A;
             item.trans_b = transposes.items[t] & TRANS_B;
             for (size_t b = 0; b < batches.count; b++) {
                 item.batch = batches.items[b];
-                add_case(plan, &item);
+                add_case(plan, &item, &sizes);
             }
         }
     }
+}
+
+static void add_file(planner *plan, const char *path) {
+    size_t before = plan->shapes;
+    FILE *file = open_input(path);
+    const char *complaint = read_shapes_file(file, file == stdin ? "stdin" : path, add_shape, plan);
+    if (complaint)
+        die("%s", complaint);
+    if (plan->shapes == before)
+        die("--shapes-file %s holds no shapes", path);
+}
+
+static void free_case(planned_case *one) {
+    free(one->name);
+    free(one);
+}
+
+static void keep_shard(case_list *cases, shard part) {
+    size_t kept = 0;
+    for (size_t i = 0; i < cases->count; i++) {
+        if ((int64_t)i % part.count == part.index)
+            cases->items[kept++] = cases->items[i];
+        else
+            free_case(cases->items[i]);
+    }
+    cases->count = kept;
 }
 
 case_list plan_cases(const options *given) {
@@ -92,19 +136,17 @@ case_list plan_cases(const options *given) {
         if (complaint)
             die("bad shape '%.100s': %s", given->shapes.items[i], complaint);
     }
-    for (size_t i = 0; i < given->shapes_files.count; i++) {
-        size_t before = plan.shapes;
-        read_shapes_file(given->shapes_files.items[i], add_shape, &plan);
-        if (plan.shapes == before)
-            die("--shapes-file %s holds no shapes", given->shapes_files.items[i]);
-    }
+    for (size_t i = 0; i < given->shapes_files.count; i++)
+        add_file(&plan, given->shapes_files.items[i]);
     tdestroy(plan.seen, keep_node);
+    if (given->shard.count)
+        keep_shard(&plan.cases, given->shard);
     return plan.cases;
 }
 
 void free_cases(case_list *cases) {
     while (cases->count)
-        free(cases->items[--cases->count]);
+        free_case(cases->items[--cases->count]);
     free(cases->items);
 }
 
@@ -117,9 +159,9 @@ const bench_case *find_repeated_shape(const case_list *cases) {
     void *seen = NULL;
     const bench_case *twin = NULL;
     for (size_t i = 0; i < cases->count && !twin; i++)
-        if (*(bench_case **)must(tsearch(cases->items[i], &seen, compare_shapes)) !=
+        if (*(planned_case **)must(tsearch(cases->items[i], &seen, compare_shapes)) !=
             cases->items[i])
-            twin = cases->items[i];
+            twin = &cases->items[i]->item;
     tdestroy(seen, keep_node);
     return twin;
 }

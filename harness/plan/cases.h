@@ -5,11 +5,17 @@
 #include "harness/plan/options.h"
 
 typedef struct {
-    bench_case **items;
+    bench_case item;
+    int64_t calls; /* how many rows or logged calls have it */
+    char *name;    /* of those rows, or NULL */
+} planned_case;
+
+typedef struct {
+    planned_case **items;
     size_t count;
 } case_list;
 
-/* Bad input ends the program with one line. */
+/* Those of this shard, which may be none. Bad input ends the program with one line. */
 case_list plan_cases(const options *given);
 void free_cases(case_list *cases);
 

@@ -1,10 +1,8 @@
-/* The command line. One table drives the parser and the help. */
+/* The command line.  */
 #ifndef HARNESS_PLAN_OPTIONS_H
 #define HARNESS_PLAN_OPTIONS_H
 
 #include "harness/case.h"
-
-#include <stdio.h>
 
 typedef struct {
     char **items;
@@ -16,30 +14,44 @@ typedef struct {
     size_t count;
 } number_list;
 
-enum { TRANS_B = 1, TRANS_A = 2 }; /* the bits of a --trans value */
+enum { MAX_SHARDS = 100000 };
 
 typedef struct {
+    int64_t index, count; /* a count of 0 means the whole sweep */
+} shard;
+
+typedef enum {
+    COMMAND_SWEEP,
+    COMMAND_LIST,
+    COMMAND_SHOW,
+    COMMAND_COMPARE,
+    COMMAND_COUNT
+} command_kind;
+
+typedef struct {
+    command_kind kind;
     text_list shapes, shapes_files, backends, plugins;
     number_list dtypes, transposes, batches; /* empty unless given */
     number_list threads;
     int out_dtype; /* -1: each input type's own */
     int layout, fill, check;
-    int cache; /* -1: each device's own */
-    double alpha, beta;
-    int64_t pad, device;
+    int cache;          /* -1: each device's own */
+    double alpha, beta; /* beta is NaN unless given */
+    int64_t pads[3];    /* -1 unless given */
+    int64_t device;
+    shard shard;
     run_settings run;
-    const char *baseline, *label, *json, *futhark_program, *dump;
-    text_list files; /* for compare, as are the next two lines */
+    const char *baseline, *label, *json, *csv, *futhark_program, *dump;
+    bool resume, overwrite;
+    text_list files; /* for show and compare */
     double threshold;
     bool markdown, strict;
-    bool dry_run, help, version;
+    bool dry_run, help, manual, version;
     char **command; /* the whole argv */
 } options;
 
-/* Reads argv from `first` on. Bad usage ends the program with one line. */
-options parse_options(char **argv, int first, bool compares);
+/* Bad usage ends the program with one line. */
+options parse_options(char **argv);
 void free_options(options *given);
-
-void print_help(FILE *out);
 
 #endif

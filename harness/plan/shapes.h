@@ -9,10 +9,13 @@ enum { MAX_CASES = 1000000 };
 typedef struct {
     int64_t m, n, k;
     bool constant_work; /* from a workW item, and so named after W */
-    /* What a row of a table states besides. */
-    int64_t batch; /* 0 if it does not */
-    bool has_dtype, has_trans, trans_a, trans_b;
-    mmb_dtype dtype;
+    /* What a file states besides, for a row or a logged call. Zeros are the defaults. */
+    int64_t batch, pads[3];
+    double beta;
+    bool has_dtype, has_out_dtype, trans_a, trans_b;
+    mmb_dtype dtype, out_dtype;
+    bool is_call;
+    const char *name; /* may be NULL, and lasts only as long as the sink runs */
 } shape;
 
 typedef void shape_sink(shape, void *context);

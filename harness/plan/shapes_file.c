@@ -1,107 +1,117 @@
 #include "harness/plan/shapes_file.h"
 
+#include "harness/plan/calls.h"
+#include "harness/plan/lines.h"
 #include "harness/plan/shapes_table.h"
-#include "harness/support.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { LONGEST_RECORD = 1 << 20, MOST_TITLE_LINES = 20 };
+/* A log on stdout comes after whatever else its program has printed. */
+enum { MOST_TITLE_LINES = 20, MOST_LINES_BEFORE_LOG = 100000 };
 
 typedef struct {
-    FILE *file;
-    const char *name;
-    long line, next_line; /* where the last record starts, and the next */
-    char text[LONGEST_RECORD];
-} reader;
+    line_reader *in;
+    shape_sink *sink;
+    void *context;
+    table_columns table;
+    void (*read_call)(call_log *, char *line);
+} reading;
 
-static _Noreturn void refuse(const reader *in, const char *complaint) {
-    die("%s:%ld: %s", in->name, in->line, complaint);
+static char complaint[1024];
+
+/* Returns whether all is well. */
+static bool accept(const reading *r, long line, const char *fault) {
+    if (fault && !*complaint)
+        SET_TEXT(complaint, "%.500s:%ld: %s", r->in->name, line, fault);
+    return !fault;
 }
 
-/* A line, or several while a quoted cell is open. */
-static bool read_record(reader *in, const table_columns *table) {
-    size_t length = 0;
-    bool quoted = false, at_cell_start = true;
-    in->line = in->next_line;
-    int c;
-    for (; (c = getc_unlocked(in->file)) != EOF; in->text[length++] = (char)c) {
-        if (c == '\r' && (c = getc_unlocked(in->file)) != '\n')
-            ungetc(c, in->file), c = '\n';
-        in->next_line += c == '\n';
-        if (c == '\n' && !quoted)
-            break;
-        if (!c)
-            refuse(in, "this is not plain text; save it as UTF-8 CSV");
-        if (length + 1 == sizeof in->text)
-            refuse(in, "a line can have at most 1 MiB; is a quote left open?");
-        bool toggles = c == '"' && table->separator && (quoted || at_cell_start);
-        quoted ^= toggles;
-        at_cell_start =
-            !quoted && (c == table->separator || toggles || (at_cell_start && c == ' '));
-    }
-    if (ferror(in->file))
-        die("cannot read %s: %s", in->name, strerror(errno));
-    if (quoted)
-        refuse(in, "a quote is never closed");
-    in->text[length] = '\0';
-    if (strncmp(in->text, "\xef\xbb\xbf", 3) == 0)
-        memmove(in->text, in->text + 3, length - 2);
-    return c != EOF || length;
+static bool next_line(reading *r) {
+    bool more = read_line(r->in, r->table.separator);
+    return accept(r, r->in->line, r->in->fault) && more;
 }
 
-static void read_list_line(const reader *in, char *line, shape_sink *sink, void *context) {
+static const char *read_list_line(char *line, shape_sink *sink, void *context) {
+    static char fault[512];
     line[strcspn(line, "#")] = '\0';
     /* Sizes side by side would be cubes, where a table without its header was surely meant. */
     bool only_sizes = !line[strspn(line, "0123456789,;\t ")];
     int count = 0;
     for (const char *item; (item = next_item(&line, ",;\t"));) {
         if (*item && only_sizes && count++)
-            refuse(
-                in,
-                "several sizes in a row are ambiguous: add a header such as m,n,k, or write MxNxK");
-        const char *complaint = *item ? expand_shapes(item, sink, context) : NULL;
-        if (complaint)
-            die("%s:%ld: bad shape '%.100s': %s%s", in->name, in->line, item, complaint,
-                isalpha((unsigned char)*item) ? "; a table needs columns named m, n and k" : "");
+            return "several sizes in a row are ambiguous: add a header such as m,n,k, or write "
+                   "MxNxK";
+        const char *reason = *item ? expand_shapes(item, sink, context) : NULL;
+        if (reason) {
+            SET_TEXT(fault, "bad shape '%.100s': %s%s", item, reason,
+                     isalpha((unsigned char)*item) ? "; a table needs columns named m, n and k"
+                                                   : "");
+            return fault;
+        }
     }
+    return NULL;
 }
 
-void read_shapes_file(const char *path, shape_sink *sink, void *context) {
-    reader *in = new_array(1, sizeof *in);
-    bool is_stdin = strcmp(path, "-") == 0;
-    in->name = is_stdin ? "stdin" : path;
-    in->next_line = 1;
-    if (!(in->file = is_stdin ? stdin : fopen(path, "re")))
-        die("cannot read %s: %s", path, strerror(errno));
+static bool starts_log(reading *r) {
+    const char *line = r->in->text;
+    r->read_call = *line == '#'              ? NULL
+                   : is_cublaslt_line(line)  ? read_cublaslt_line
+                   : is_tunableop_line(line) ? read_tunableop_line
+                                             : NULL;
+    return r->read_call;
+}
 
-    /* Until a header turns up, the first lines may be a table's title or the start of a list. */
-    table_columns table = {0};
-    char *first_lines[MOST_TITLE_LINES];
+static void drop_shape(shape sizes, void *context) {}
+
+static bool is_list(const reading *r, char *const *lines, int count, shape_sink *sink) {
+    bool valid = true;
+    for (int i = 0; valid && i < count; i++) {
+        char *copy = new_text("%s", lines[i]);
+        valid = accept(r, i + 1, read_list_line(copy, sink, r->context));
+        free(copy);
+    }
+    return valid;
+}
+
+/* Until a header or a call turns up, the first lines may be a title or the start of a list. */
+static void read_start(reading *r) {
+    char *lines[MOST_TITLE_LINES];
     int count = 0;
-    while (count < MOST_TITLE_LINES && !table.separator && read_record(in, &table)) {
-        first_lines[count++] = new_text("%s", in->text);
-        const char *complaint = read_table_header(in->text, &table);
-        if (complaint)
-            refuse(in, complaint);
+    while (count < MOST_TITLE_LINES && !r->table.separator && next_line(r) && !starts_log(r)) {
+        lines[count++] = new_text("%s", r->in->text);
+        accept(r, r->in->line, read_table_header(r->in->text, &r->table));
     }
-    for (int i = 0; i < count; i++) {
-        in->line = i + 1;
-        if (!table.separator)
-            read_list_line(in, first_lines[i], sink, context);
-        free(first_lines[i]);
+    if (!*complaint && !r->table.separator && !r->read_call) {
+        if (is_list(r, lines, count, drop_shape))
+            is_list(r, lines, count, r->sink);
+        while (*complaint && r->in->line < MOST_LINES_BEFORE_LOG && next_line(r))
+            if (starts_log(r))
+                *complaint = '\0';
     }
-    while (read_record(in, &table)) {
-        const char *complaint =
-            table.separator ? read_table_row(in->text, &table, sink, context) : NULL;
-        if (complaint)
-            refuse(in, complaint);
-        if (!table.separator)
-            read_list_line(in, in->text, sink, context);
-    }
-    fclose(in->file);
-    free(in);
+    while (count)
+        free(lines[--count]);
+}
+
+static void read_log(reading *r) {
+    call_log log = {r->in->name, .sink = r->sink, .context = r->context};
+    do {
+        log.line = r->in->line;
+        r->read_call(&log, r->in->text);
+    } while (next_line(r));
+    close_call_log(&log);
+}
+
+const char *read_shapes_file(FILE *file, const char *name, shape_sink *sink, void *context) {
+    reading r = {open_lines(file, name), sink, context};
+    *complaint = '\0';
+    read_start(&r);
+    if (r.read_call)
+        read_log(&r);
+    while (!r.read_call && !*complaint && next_line(&r))
+        accept(&r, r.in->line,
+               r.table.separator ? read_table_row(r.in->text, &r.table, sink, context)
+                                 : read_list_line(r.in->text, sink, context));
+    close_lines(r.in);
+    return *complaint ? complaint : NULL;
 }

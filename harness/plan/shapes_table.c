@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char *const column_names[COLUMN_COUNT] = {"m", "n", "k", "batch", "dtype", "trans"};
+static const char *const column_names[COLUMN_COUNT] = {"m",     "n",     "k",   "batch",
+                                                       "dtype", "trans", "name"};
 
 static char complaint[256];
 #define COMPLAINT(...) (SET_TEXT(complaint, __VA_ARGS__), complaint)
@@ -19,7 +20,9 @@ static char *next_cell(char **line, char separator) {
         return NULL;
     bool quoted = false, has_quotes = cell[strspn(cell, " ")] == '"';
     for (; *from && (quoted || *from != separator); from++) {
-        if (*from == '"' && has_quotes)
+        if (quoted && strncmp(from, "\"\"", 2) == 0)
+            *to++ = *from++;
+        else if (*from == '"' && has_quotes)
             quoted = !quoted;
         else if (strncmp(from, "\xc2\xa0", 2) == 0) /* a no-break space */
             from++, *to++ = ' ';
@@ -92,7 +95,7 @@ static const char *read_cells(const char *const *cells, shape *row) {
     if (*dtype && (!dtype_named(dtype, &row->dtype) || row->dtype == MMB_I32))
         return COMPLAINT("dtype is '%.40s', and must be f64, f32, tf32, f16, bf16, e4m3 or i8",
                          dtype);
-    row->has_trans = *trans;
+
     if (*trans && (strlen(trans) != 2 || strspn(trans, "NTnt") != 2))
         return COMPLAINT("trans is '%.40s', and must be NN, NT, TN or TT", trans);
     row->trans_a = *trans && toupper((unsigned char)trans[0]) == 'T';
@@ -102,7 +105,7 @@ static const char *read_cells(const char *const *cells, shape *row) {
 
 const char *read_table_row(char *line, const table_columns *table, shape_sink *sink,
                            void *context) {
-    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", ""};
+    const char *cells[COLUMN_COUNT] = {"", "", "", "", "", "", ""};
     bool is_comment = line[strspn(line, " ")] == '#';
     int position = 0, last_filled = 0;
     for (const char *cell; (cell = next_cell(&line, table->separator));) {
@@ -116,7 +119,7 @@ const char *read_table_row(char *line, const table_columns *table, shape_sink *s
     if (has_no_sizes ||
         strcasecmp(cells[COLUMN_M], "m") == 0) /* a gap, a note, or the header again */
         return NULL;
-    shape row = {0};
+    shape row = {.is_call = true, .name = cells[COLUMN_NAME]};
     const char *fault =
         last_filled > table->width
             ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",

@@ -5,7 +5,16 @@
 
 #include "harness/plan/shapes.h"
 
-enum { COLUMN_M, COLUMN_N, COLUMN_K, COLUMN_BATCH, COLUMN_DTYPE, COLUMN_TRANS, COLUMN_COUNT };
+enum {
+    COLUMN_M,
+    COLUMN_N,
+    COLUMN_K,
+    COLUMN_BATCH,
+    COLUMN_DTYPE,
+    COLUMN_TRANS,
+    COLUMN_NAME,
+    COLUMN_COUNT
+};
 
 typedef struct {
     char separator;              /* 0 until a header is found */

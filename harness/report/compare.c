@@ -23,18 +23,17 @@ typedef struct {
     int widths[2];
 } pairing;
 
-static int by_fields(const void *a, const void *b) {
-    return strcmp(((const saved_result *)a)->identity, ((const saved_result *)b)->identity);
-}
 static int by_names(const void *a, const void *b) {
-    return strcmp(((const saved_result *)a)->futhark_identity,
-                  ((const saved_result *)b)->futhark_identity);
+    const saved_result *x = a, *y = b;
+    int order = strcmp(x->program, y->program);
+    return order ? order : strcmp(x->dataset, y->dataset);
 }
+static bool is_timed(const saved_result *r) { return r && has_time(r->record.verdict.status); }
 static int by_text(const void *a, const void *b) { return strcmp(a, b); }
 static void keep(void *result) {}
 
 static comparison_fn_t order_of(const pairing *p) {
-    return p->old.is_plain || p->new.is_plain ? by_names : by_fields;
+    return p->old.is_plain || p->new.is_plain ? by_names : compare_records;
 }
 
 static void index_file(pairing *p, const saved_file *file, void **tree) {
@@ -88,10 +87,10 @@ static void compare_settings(pairing *p, const cJSON *old, const cJSON *new) {
 }
 
 /* A verdict needs the whole interval on one side of the threshold. */
-static change judge(const saved_result *old, const saved_result *new, double threshold) {
-    double limit = 1 + threshold / 100, low = new->times.low / old->times.high,
-           high = new->times.high / old->times.low;
-    if (old->samples < FEWEST_SAMPLES || new->samples < FEWEST_SAMPLES)
+static change judge(const record *old, const record *new, double threshold) {
+    double limit = 1 + threshold / 100, low = new->statistics.low / old->statistics.high,
+           high = new->statistics.high / old->statistics.low;
+    if (old->times.count < FEWEST_SAMPLES || new->times.count < FEWEST_SAMPLES)
         return UNCLEAR;
     return low > limit                         ? SLOWER
            : high < 1 / limit                  ? FASTER
@@ -122,26 +121,28 @@ static void print_row(const pairing *p, const char *const *cells) {
 
 static phrase time_or_reason(const saved_result *r) {
     phrase text;
-    if (r && !r->setback)
-        return as_seconds(1e-9 * r->times.median);
+    if (is_timed(r))
+        return as_seconds(1e-9 * r->record.statistics.median);
     SET_TEXT(text.text, "%s",
-             !r                                          ? "missing"
-             : strlen(r->setback) <= strlen("unchecked") ? r->setback
-                                                         : "failed");
+             !r         ? "missing"
+             : r->about ? status_names[r->record.verdict.status]
+                        : "failed");
     return text;
 }
 
 static void compare_pair(pairing *p, const saved_result *named, const saved_result *old,
                          const saved_result *new) {
-    bool had_time = old && !old->setback, has_time = new && !new->setback;
-    change outcome = had_time   ? has_time ? judge(old, new, p->given->threshold) : LOST
+    bool had_time = is_timed(old), has_time = is_timed(new);
+    change outcome = had_time
+                         ? has_time ? judge(&old->record, &new->record, p->given->threshold) : LOST
                      : has_time ? GAINED
                                 : UNTIMED;
     phrase ratio = {""}, interval = {""};
     if (had_time && has_time) {
-        SET_TEXT(ratio.text, "%.3f", new->times.median / old->times.median);
-        SET_TEXT(interval.text, "%.3f to %.3f", new->times.low / old->times.high,
-                 new->times.high / old->times.low);
+        SET_TEXT(ratio.text, "%.3f", new->record.statistics.median / old->record.statistics.median);
+        SET_TEXT(interval.text, "%.3f to %.3f",
+                 new->record.statistics.low / old->record.statistics.high,
+                 new->record.statistics.high / old->record.statistics.low);
         compare_settings(p, old->about, new->about);
     }
     p->changes[outcome]++;
@@ -162,7 +163,7 @@ static int conclude(const pairing *p) {
         return n[SLOWER] || n[LOST] || (n[UNCLEAR] && p->given->strict) ? EXIT_CASE_FAILED
                                                                         : EXIT_SUCCESS;
     for (size_t i = 0; i < p->old.count; i++)
-        if (!p->old.results[i].setback && partner_of(p, &p->old.results[i], 1))
+        if (is_timed(&p->old.results[i]) && partner_of(p, &p->old.results[i], 1))
             return EXIT_CASE_FAILED; /* the same cases, and all of them failed */
     note("nothing could be compared: no case has a time in both files");
     return EXIT_USAGE;
@@ -173,8 +174,8 @@ int compare_files(const options *given) {
     if (given->files.count != 2)
         die("compare takes two files: mmbench compare OLD NEW");
     p = (pairing){given, .widths = {(int)strlen("program"), (int)strlen("case")}};
-    p.old = read_saved(given->files.items[0]);
-    p.new = read_saved(given->files.items[1]);
+    p.old = read_saved(given->files.items[0], false);
+    p.new = read_saved(given->files.items[1], false);
     index_file(&p, &p.old, &p.trees[0]);
     index_file(&p, &p.new, &p.trees[1]);
     print_row(&p,

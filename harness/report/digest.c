@@ -87,6 +87,13 @@ void add_to_digest(digest *d, const record *records, size_t count) {
     rank_calls(d, records, count);
 }
 
+bool has_failures(const digest *d) {
+    bool found = false;
+    for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
+        found |= is_failure(outcome) && d->outcomes[outcome];
+    return found;
+}
+
 static void print_standing(FILE *out, const digest *d, const standing *s, int column) {
     char text[2048] = "";
     for (status outcome = 0; outcome < STATUS_COUNT; outcome++)

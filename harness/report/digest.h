@@ -36,6 +36,7 @@ typedef struct {
 
 /* The records of one case. */
 void add_to_digest(digest *d, const record *records, size_t count);
+bool has_failures(const digest *d);
 void print_digest(FILE *out, const digest *d);
 void warn_of_unsettled(const digest *d);
 void free_digest(digest *d);

@@ -41,10 +41,17 @@ static cJSON *case_fields(const record *r) {
     cJSON_AddStringToObject(fields, "layout", item->column_major ? "col" : "row");
     cJSON_AddRawToObject(fields, "alpha", as_number(item->alpha).text);
     cJSON_AddRawToObject(fields, "beta", as_number(item->beta).text);
-    cJSON_AddNumberToObject(fields, "pad", (double)item->pad);
+    const double pads[] = {(double)item->pads[0], (double)item->pads[1], (double)item->pads[2]};
+    cJSON_AddNumberToObject(fields, "pad", fmax(pads[0], fmax(pads[1], pads[2])));
+    if (!is_padded_alike(item))
+        cJSON_AddItemToObject(fields, "pads", cJSON_CreateDoubleArray(pads, COUNT(pads)));
     cJSON_AddStringToObject(fields, "fill", fill_names[item->fill]);
     if (r->threads)
         cJSON_AddNumberToObject(fields, "threads", r->threads);
+    if (r->calls)
+        cJSON_AddNumberToObject(fields, "calls", (double)r->calls);
+    if (r->name)
+        add_published(fields, "name", r->name);
     cJSON_AddStringToObject(fields, "status", status_names[r->verdict.status]);
     return fields;
 }

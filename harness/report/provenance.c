@@ -1,5 +1,6 @@
 #include "harness/report/provenance.h"
 
+#include "harness/dtype.h"
 #include "harness/report/text.h"
 
 #include <fnmatch.h>
@@ -115,7 +116,38 @@ static cJSON *describe_machine(const field *f) {
     return machine;
 }
 
-static cJSON *describe_settings(const run_settings *run) {
+/* Options that hold for every case, where they are not at their defaults. */
+static void add_case_options(cJSON *settings, const options *given) {
+    bench_case item = {.batch = 1,
+                       .alpha = given->alpha,
+                       .beta = isnan(given->beta) ? 0 : given->beta,
+                       .fill = (fill_kind)given->fill,
+                       .column_major = given->layout};
+    if (given->pads[0] >= 0)
+        memcpy(item.pads, given->pads, sizeof item.pads);
+    case_name text = option_suffix(&item, 0);
+    if (given->out_dtype >= 0)
+        APPEND(text.text, ",out-dtype=%s", dtypes[given->out_dtype].name);
+    if (*text.text)
+        cJSON_AddStringToObject(settings, "options", text.text + 1);
+}
+
+/* FNV-1a, which tells an edited plugin from the one that a sweep began with. */
+static void add_file_hash(cJSON *about, const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return; /* a library that the loader found by its name */
+    uint64_t hash = 0xcbf29ce484222325;
+    for (int byte; (byte = getc_unlocked(file)) != EOF;)
+        hash = (hash ^ (uint64_t)byte) * 0x100000001b3;
+    fclose(file);
+    char text[32];
+    SET_TEXT(text, "%016" PRIx64, hash);
+    cJSON_AddStringToObject(about, "file_hash", text);
+}
+
+static cJSON *describe_settings(const options *given) {
+    const run_settings *run = &given->run;
     cJSON *settings = cJSON_CreateObject();
     char seed[32]; /* a string, since JSON readers round large integers */
     SET_TEXT(seed, "%" PRIu64, run->seed);
@@ -132,6 +164,7 @@ static cJSON *describe_settings(const run_settings *run) {
     if (run->sets_cache)
         cJSON_AddStringToObject(settings, "cache", cache_names[run->cache]);
     cJSON_AddNumberToObject(settings, "timeout", run->timeout);
+    add_case_options(settings, given);
     return settings;
 }
 
@@ -140,8 +173,10 @@ cJSON *describe_run(const options *given, const field *f, const backend_choice *
     cJSON_AddNumberToObject(about, "format", FORMAT_VERSION);
     cJSON_AddStringToObject(about, "backend", backend->name);
     cJSON_AddStringToObject(about, "source", backend->builtin ? backend->builtin->name : "plugin");
-    if (*backend->path)
+    if (*backend->path) {
         add_published(about, "file", backend->path);
+        add_file_hash(about, backend->path);
+    }
     cJSON_AddStringToObject(about, "device", backend->device == MMB_GPU ? "gpu" : "cpu");
     cJSON_AddBoolToObject(about, "vendor", (backend->traits & MMB_VENDOR) != 0);
     cJSON_AddBoolToObject(about, "emulated", (backend->traits & MMB_EMULATED) != 0);
@@ -157,7 +192,13 @@ cJSON *describe_run(const options *given, const field *f, const backend_choice *
     cJSON *command = cJSON_AddArrayToObject(about, "command");
     for (char **word = given->command; *word; word++)
         cJSON_AddItemToArray(command, published(word == given->command ? "mmbench" : *word));
-    cJSON_AddItemToObject(about, "settings", describe_settings(&given->run));
+    cJSON_AddItemToObject(about, "settings", describe_settings(given));
+    if (given->shard.count) {
+        cJSON *shards = cJSON_AddObjectToObject(about, "shards");
+        cJSON_AddNumberToObject(shards, "count", (double)given->shard.count);
+        cJSON_AddItemToObject(shards, "held",
+                              cJSON_CreateDoubleArray(&(double){(double)given->shard.index}, 1));
+    }
     cJSON_AddItemToObject(about, "machine", describe_machine(f));
     cJSON_AddItemToObject(about, "environment", variables(kept_variables, COUNT(kept_variables)));
     return about;

@@ -1,16 +1,60 @@
 #include "harness/report/results.h"
 
 #include "harness/dtype.h"
+#include "harness/report/csv.h"
 
 #include <stdlib.h>
 
-static void open_members(members *object) {
-    object->stream = must(open_memstream(&object->text, &object->length));
+static void open_buffer(buffer *b) { b->stream = must(open_memstream(&b->text, &b->length)); }
+
+static void flush_buffer(buffer *b) {
+    if (fflush(b->stream) != 0)
+        die("out of memory");
 }
 
-static void free_members(members *object) {
-    fclose(object->stream);
-    free(object->text);
+static void free_buffer(buffer *b) {
+    if (b->stream)
+        fclose(b->stream);
+    free(b->text);
+}
+
+static void require_other(const char *option, const char *output_path, const text_list *inputs) {
+    for (size_t i = 0; output_path && i < inputs->count; i++)
+        if (is_same_file(output_path, inputs->items[i]))
+            die("--%s %s would replace an input; choose another name", option, output_path);
+}
+
+static void require_finished(const char *path, command_kind kind) {
+    saved_file old = parse_saved(open_input(path), path);
+    bool unfinished = false;
+    for (size_t i = 0; i < old.program_count; i++)
+        unfinished |= !old.programs[i].is_complete;
+    free_saved(&old);
+    if (unfinished)
+        die("%s holds an unfinished sweep; %sreplace it with --overwrite", path,
+            kind == COMMAND_SWEEP ? "continue it with --resume, or " : "");
+}
+
+void open_results(results *saved, const options *given) {
+    *saved = (results){given};
+    require_other("json", given->json, &given->shapes_files);
+    require_other("csv", given->csv, &given->shapes_files);
+    require_other("csv", given->csv, &given->files);
+    if (given->json)
+        open_output(&saved->json, given->json);
+    if (given->csv) {
+        open_output(&saved->csv, given->csv);
+        open_buffer(&saved->rows);
+        print_csv_head(saved->rows.stream);
+        flush_buffer(&saved->rows);
+    }
+    if (given->json && given->csv && is_same_output(&saved->json, &saved->csv))
+        die("--json and --csv cannot both go to %s", saved->csv.is_stdout ? "stdout" : given->csv);
+    bool is_kept = given->resume;
+    for (size_t i = 0; given->json && i < given->files.count; i++)
+        is_kept |= is_same_file(given->json, given->files.items[i]);
+    if (saved->json.existed && !is_kept && !given->overwrite)
+        require_finished(given->json, given->kind);
 }
 
 /* Takes the value over. */
@@ -21,48 +65,79 @@ static void print_value(FILE *out, cJSON *value) {
     cJSON_Delete(value);
 }
 
-static void add_member(members *object, const char *key, cJSON *value) {
+static void start_member(buffer *object, const char *key) {
     fputs(object->length ? ",\n    " : "\n    ", object->stream);
     print_value(object->stream, cJSON_CreateString(key));
     fputs(": ", object->stream);
-    print_value(object->stream, value);
-    if (fflush(object->stream) != 0)
-        die("out of memory");
 }
 
-program *program_for(results *saved, const record *r) {
-    char *key = saved->one_program
-                    ? new_text("%s", saved->one_program)
-                    : new_text("%s:%s%s%s", r->backend, dtypes[r->item.dtype].name,
-                               saved->label ? "@" : "", saved->label ? saved->label : "");
-    for (size_t i = 0; i < saved->count; i++) {
-        if (strcmp(saved->programs[i]->key, key) == 0) {
-            free(key);
+char *program_key(const options *given, const record *r) {
+    return given->futhark_program
+               ? new_text("%s", given->futhark_program)
+               : new_text("%s:%s%s%s", r->backend, dtypes[r->item.dtype].name,
+                          given->label ? "@" : "", given->label ? given->label : "");
+}
+
+program *find_program(const results *saved, const char *key) {
+    for (size_t i = 0; i < saved->count; i++)
+        if (strcmp(saved->programs[i]->key, key) == 0)
             return saved->programs[i];
-        }
-    }
+    return NULL;
+}
+
+program *add_program(results *saved, const char *key, cJSON *about) {
     program *fresh = new_array(1, sizeof *fresh);
-    fresh->key = key;
-    open_members(&fresh->datasets);
-    open_members(&fresh->failed);
-    open_members(&fresh->skipped);
+    *fresh = (program){new_text("%s", key), about};
+    open_buffer(&fresh->datasets);
+    open_buffer(&fresh->failed);
+    open_buffer(&fresh->skipped);
     saved->programs = grow(saved->programs, saved->count, sizeof(program *));
     return saved->programs[saved->count++] = fresh;
 }
 
-void add_result(const results *saved, program *home, const record *r) {
-    case_name name = dataset_stem(&r->item);
-    if (!saved->one_program)
-        APPEND(name.text, "%s", record_suffix(r).text);
+/* `text` is the dataset if the record has a time, and else its fields. */
+static void add_text(results *saved, program *home, const char *name, const record *r,
+                     json_text text) {
     status outcome = r->verdict.status;
-    if (outcome != STATUS_SKIPPED)
-        add_member(&home->datasets, name.text, dataset_value(r));
-    if (!has_time(outcome))
-        add_member(is_failure(outcome) ? &home->failed : &home->skipped, name.text,
-                   setback_value(r));
+    saved->has_unsaved = true;
+    if (saved->csv.name) {
+        cJSON *value = must(cJSON_ParseWithLength(text.start, text.length));
+        print_csv_row(saved->rows.stream, home->key, home->about,
+                      has_time(outcome) ? member(value, "mmbench") : value);
+        flush_buffer(&saved->rows);
+        cJSON_Delete(value);
+    }
+    if (!saved->json.name)
+        return;
+    if (is_failure(outcome)) {
+        start_member(&home->datasets, name);
+        print_value(home->datasets.stream, dataset_value(r));
+        flush_buffer(&home->datasets);
+    }
+    buffer *object = has_time(outcome)     ? &home->datasets
+                     : is_failure(outcome) ? &home->failed
+                                           : &home->skipped;
+    start_member(object, name);
+    fwrite(text.start, 1, text.length, object->stream);
+    flush_buffer(object);
 }
 
-static void print_members(FILE *out, const char *key, const members *object) {
+void add_result(results *saved, program *home, const record *r) {
+    case_name name = dataset_stem(&r->item);
+    if (!saved->given->futhark_program)
+        APPEND(name.text, "%s", record_suffix(r).text);
+    cJSON *value = has_time(r->verdict.status) ? dataset_value(r) : setback_value(r);
+    char *text = must(cJSON_PrintUnformatted(value));
+    add_text(saved, home, name.text, r, (json_text){text, strlen(text)});
+    free(text);
+    cJSON_Delete(value);
+}
+
+void copy_result(results *saved, program *home, const saved_result *old) {
+    add_text(saved, home, old->dataset, &old->record, old->text);
+}
+
+static void print_members(FILE *out, const char *key, const buffer *object) {
     fprintf(out, "\"%s\": {", key);
     if (object->length)
         fwrite(object->text, 1, object->length, out);
@@ -83,35 +158,55 @@ static void print_program(FILE *out, const program *p, bool complete) {
     fputs("}}", out);
 }
 
-void save_results(results *saved, bool complete) {
-    FILE *out = begin_writing(saved->file);
+static void save_json(results *saved, bool complete) {
+    FILE *out = begin_writing(&saved->json);
     fputc('{', out);
     for (size_t i = 0; i < saved->count; i++) {
         fputs(i ? ",\n " : "", out);
         print_program(out, saved->programs[i], complete);
     }
     fputs("}\n", out);
-    finish_writing(saved->file, out);
+    finish_writing(&saved->json, out);
+}
+
+static void save_csv(results *saved) {
+    FILE *out = begin_writing(&saved->csv);
+    fwrite(saved->rows.text, 1, saved->rows.length, out);
+    finish_writing(&saved->csv, out);
+}
+
+void save_results(results *saved, bool complete) {
+    if (saved->json.name)
+        save_json(saved, complete);
+    if (saved->csv.name)
+        save_csv(saved);
 }
 
 void save_now_and_then(results *saved) {
-    const double pause = 2, share = 0.05;
+    const double pause = 2, share = 0.1;
     double start = monotonic_seconds();
-    if (saved->file->stream || start < saved->next_save)
+    if (!saved->has_unsaved || start < saved->next_save)
         return;
-    save_results(saved, false);
+    if (saved->json.path)
+        save_json(saved, false);
+    if (saved->csv.path)
+        save_csv(saved);
+    saved->has_unsaved = false;
     saved->next_save = start + fmax(pause, (monotonic_seconds() - start) / share);
 }
 
-void free_results(results *saved) {
+void close_results(results *saved) {
     for (size_t i = 0; i < saved->count; i++) {
         program *p = saved->programs[i];
-        free_members(&p->datasets);
-        free_members(&p->failed);
-        free_members(&p->skipped);
+        free_buffer(&p->datasets);
+        free_buffer(&p->failed);
+        free_buffer(&p->skipped);
         cJSON_Delete(p->about);
         free(p->key);
         free(p);
     }
     free(saved->programs);
+    free_buffer(&saved->rows);
+    close_output(&saved->json);
+    close_output(&saved->csv);
 }

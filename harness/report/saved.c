@@ -1,136 +1,197 @@
 #include "harness/report/saved.h"
 
+#include "harness/report/decode.h"
 #include "harness/report/json.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static cJSON *parse_file(const char *path) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    char *text = NULL;
-    ssize_t length = file ? getdelim(&text, &(size_t){0}, '\0', file) : -1;
-    if (!file || ferror(file))
-        die("cannot read %s: %s", path, strerror(errno));
-    const char *end = text;
-    cJSON *root = length > 0 && text[length - 1] ? cJSON_ParseWithOpts(text, &end, true) : NULL;
-    long line = 1;
-    for (const char *at = text; !root && at < end; at++)
-        line += *at == '\n';
-    free(text);
-    fclose(file);
-    if (!root)
-        die("%s:%ld: this is not whole JSON in UTF-8", path, line);
-    return root;
-}
+typedef struct {
+    saved_file *file;
+    json_cursor in;
+} parser;
 
-static _Noreturn void refuse(saved_file *file, const char *name, const char *fault) {
-    char message[512];
-    SET_TEXT(message, "%.200s is not a result file: '%.100s' %s", file->path, name, fault);
-    free_saved(file);
-    die("%s", message);
-}
-
-/* A label, a dataset's name and the default thread count may all differ between two runs. */
-static char *identity_of(const cJSON *about, const cJSON *fields) {
-    static const char *const keys[] = {"m",     "n",         "k",      "batch", "trans",
-                                       "dtype", "out_dtype", "layout", "alpha", "beta",
-                                       "pad",   "fill",      "threads"};
-    const char *backend = cJSON_GetStringValue(member(about, "backend"));
-    const double usual_threads =
-        cJSON_GetNumberValue(member(member(member(about, "machine"), "cpu"), "usable_cpus"));
-    char identity[1024];
-    SET_TEXT(identity, "%s", backend ? backend : "");
-    for (size_t i = 0; i < COUNT(keys); i++) {
-        const cJSON *value = member(fields, keys[i]);
-        if (cJSON_IsNumber(value) &&
-            !(strcmp(keys[i], "threads") == 0 && value->valuedouble == usual_threads))
-            APPEND(identity, "\n%a", value->valuedouble);
-        else
-            APPEND(identity, "\n%s", cJSON_IsString(value) ? value->valuestring : "");
-    }
-    return new_text("%s", identity);
-}
-
-static saved_result *add_result(saved_file *file, const cJSON *program, const char *dataset,
-                                const cJSON *fields) {
-    const cJSON *about = member(program, "mmbench");
-    file->results = grow(file->results, file->count, sizeof *file->results);
-    saved_result *result = &file->results[file->count++];
-    *result =
-        (saved_result){identity_of(about, fields), new_text("%s\n%s", program->string, dataset),
-                       program->string, dataset, about};
-    file->is_plain |= !fields;
-    return result;
+static void refuse(parser *p, const char *name, const char *fault) {
+    if (fault && !*p->file->fault && !p->in.broken)
+        SET_TEXT(p->file->fault, "%.500s is not a result file: '%.100s' %s", p->file->path, name,
+                 fault);
 }
 
 /* futhark's runs are separate executions, so each counts as a turn. Its times are whole
  * microseconds. */
-static bool read_runtimes(const cJSON *runtimes, saved_result *result) {
+static const char *read_runtimes(const cJSON *runtimes, record *r) {
     series times = {0};
     bool valid = cJSON_IsArray(runtimes) && runtimes->child;
     for (const cJSON *one = valid ? runtimes->child : NULL; one && valid; one = one->next)
         if ((valid = cJSON_IsNumber(one) && one->valuedouble >= 0 && one->valuedouble < 1e18))
             add_turn(&times, &(double){1e-6 * one->valuedouble}, 1);
     if (valid) {
-        result->times = summarise(&times);
-        result->times.low = fmax(result->times.low - 500, result->times.low / 2);
-        result->times.high += 500;
-        result->samples = times.count;
+        r->statistics = summarise(&times);
+        r->statistics.low = fmax(r->statistics.low - 500, r->statistics.low / 2);
+        r->statistics.high += 500;
+        r->times.count = times.count;
     }
     free_series(&times);
-    return valid;
+    return valid ? NULL : "has no valid times";
 }
 
-static bool read_times(const cJSON *fields, saved_result *result) {
-    const cJSON *interval = member(fields, "ci_ns");
-    summary *s = &result->times;
-    s->median = cJSON_GetNumberValue(member(fields, "median_ns"));
-    s->low = cJSON_GetNumberValue(cJSON_GetArrayItem(interval, 0));
-    s->high = cJSON_GetNumberValue(cJSON_GetArrayItem(interval, 1));
-    result->samples = (size_t)cJSON_GetArraySize(member(fields, "samples_ns"));
-    return s->low > 0 && s->low <= s->median && s->median <= s->high && isfinite(s->high);
-}
-
-static void read_program(saved_file *file, const cJSON *program) {
-    const cJSON *about = member(program, "mmbench"), *datasets = member(program, "datasets"), *one;
-    if (!cJSON_IsObject(datasets))
-        refuse(file, program->string, "has no datasets");
-    if (about && cJSON_GetNumberValue(member(about, "format")) != FORMAT_VERSION)
-        refuse(file, program->string, "has another format; a newer mmbench may read it");
-    cJSON_ArrayForEach(one, datasets) {
-        if (about && cJSON_IsString(one))
-            continue; /* it is under `failed`, with its fields */
-        const cJSON *fields = member(one, "mmbench");
-        saved_result *result = add_result(file, program, one->string, fields);
-        result->setback = cJSON_GetStringValue(one);
-        if (!result->setback &&
-            !(fields ? read_times(fields, result) : read_runtimes(member(one, "runtimes"), result)))
-            refuse(file, one->string, "has no valid times");
+static const char *read_result(const cJSON *value, bool is_setback, record *r) {
+    const cJSON *fields = is_setback ? value : member(value, "mmbench");
+    if (!fields && cJSON_IsString(value)) {
+        r->verdict.status = STATUS_CRASHED;
+        return NULL;
     }
-    for (int skipped = 0; skipped < 2; skipped++) {
-        const cJSON *setbacks = member(about, skipped ? "skipped" : "failed");
-        for (one = cJSON_IsObject(setbacks) ? setbacks->child : NULL; one; one = one->next) {
-            const char *outcome = cJSON_GetStringValue(member(one, "status"));
-            add_result(file, program, one->string, one)->setback = outcome ? outcome : "failed";
+    if (!fields)
+        return read_runtimes(member(value, "runtimes"), r);
+    const char *fault = decode_fields(fields, r);
+    return fault || is_setback != has_time(r->verdict.status) ? fault
+                                                              : "is not where its status belongs";
+}
+
+/* Returns whether an object was there. */
+static bool read_results(parser *p, bool are_setbacks) {
+    saved_file *file = p->file;
+    if (!enter_object(&p->in)) {
+        cJSON_Delete(take_value(&p->in, NULL));
+        return false;
+    }
+    for (char *key; (key = take_key(&p->in));) {
+        file->results = grow(file->results, file->count, sizeof *file->results);
+        saved_result *result = &file->results[file->count++];
+        *result = (saved_result){.dataset = key};
+        cJSON *value = take_value(&p->in, &result->text);
+        refuse(p, key, read_result(value, are_setbacks, &result->record));
+        cJSON_Delete(value);
+    }
+    return true;
+}
+
+static void read_about(parser *p, saved_program *program) {
+    cJSON_Delete(program->about);
+    program->about = must(cJSON_CreateObject());
+    if (!enter_object(&p->in)) {
+        cJSON_Delete(take_value(&p->in, NULL));
+        return;
+    }
+    for (char *key; (key = take_key(&p->in)); free(key)) {
+        if (strcmp(key, "failed") == 0 || strcmp(key, "skipped") == 0)
+            read_results(p, true);
+        else
+            cJSON_AddItemToObject(program->about, key, take_value(&p->in, NULL));
+    }
+    program->is_complete = !cJSON_IsFalse(member(program->about, "complete"));
+    cJSON_DeleteItemFromObjectCaseSensitive(program->about, "complete");
+}
+
+/* The `mmbench` object comes after the datasets, so only now can they be understood. */
+static void finish_program(parser *p, saved_program *program) {
+    saved_file *file = p->file;
+    size_t kept = program->first;
+    for (size_t i = program->first; i < file->count; i++) {
+        saved_result *result = &file->results[i];
+        bool has_fields = result->record.item.m;
+        if (program->about && !has_fields && !has_time(result->record.verdict.status)) {
+            free(result->dataset); /* it is under `failed` too, with its fields */
+            continue;
         }
+        file->is_plain |= !has_fields;
+        result->program = program->key;
+        result->about = program->about;
+        decode_backend(program->about, &result->record);
+        if (kept++ != i)
+            file->results[kept - 1] = *result;
+    }
+    file->is_plain |= !program->about;
+    program->count = kept - program->first;
+    file->count = kept;
+    if (program->about && number_at(program->about, "format") != FORMAT_VERSION) {
+        *file->fault = '\0';
+        refuse(p, program->key, "has another format; a newer mmbench may read it");
     }
 }
 
-saved_file read_saved(const char *path) {
-    saved_file file = {path, parse_file(path)};
-    if (!cJSON_IsObject(file.root))
-        refuse(&file, "the top level", "is no object");
-    for (const cJSON *program = file.root->child; program; program = program->next)
-        read_program(&file, program);
+static void read_program(parser *p, saved_program *program) {
+    bool has_datasets = false, is_object = enter_object(&p->in);
+    for (char *key; is_object && (key = take_key(&p->in)); free(key)) {
+        if (strcmp(key, "datasets") == 0)
+            has_datasets = read_results(p, false);
+        else if (strcmp(key, "mmbench") == 0)
+            read_about(p, program);
+        else
+            cJSON_Delete(take_value(&p->in, NULL));
+    }
+    if (!is_object)
+        cJSON_Delete(take_value(&p->in, NULL));
+    finish_program(p, program);
+    refuse(p, program->key, has_datasets ? NULL : "has no datasets");
+}
+
+static void read_programs(parser *p) {
+    saved_file *file = p->file;
+    if (!enter_object(&p->in)) {
+        cJSON_Delete(take_value(&p->in, NULL));
+        refuse(p, "the top level", "is no object");
+        return;
+    }
+    for (char *key; (key = take_key(&p->in));) {
+        file->programs = grow(file->programs, file->program_count, sizeof *file->programs);
+        saved_program *program = &file->programs[file->program_count++];
+        *program = (saved_program){key, .is_complete = true, .first = file->count};
+        read_program(p, program);
+    }
+    expect_end_of_json(&p->in);
+}
+
+saved_file parse_saved(FILE *stream, const char *path) {
+    saved_file file = {path};
+    ssize_t length = getdelim(&file.text, &(size_t){0}, '\0', stream);
+    const char *text = length > 0 ? file.text : "";
+    parser p = {&file,
+                {text + 3 * (strncmp(text, "\xef\xbb\xbf", 3) == 0), text + max64(0, length)}};
+    if (ferror(stream))
+        SET_TEXT(file.fault, "cannot read %.500s: %s", path, strerror(errno));
+    else
+        read_programs(&p);
+    fclose(stream);
+    long line = 1;
+    for (; p.in.broken && text < p.in.at; text++)
+        line += *text == '\n';
+    if (p.in.broken)
+        SET_TEXT(file.fault, "%.500s:%ld: this is not whole JSON in UTF-8", path, line);
+    return file;
+}
+
+saved_file read_saved(const char *path, bool own) {
+    saved_file file = parse_saved(open_input(path), path);
+    if (!*file.fault && own && file.is_plain)
+        SET_TEXT(file.fault,
+                 "%.500s was not written by mmbench, and so only 'mmbench compare' reads it", path);
+    if (*file.fault) {
+        free_saved(&file);
+        die("%s", file.fault);
+    }
     return file;
 }
 
 void free_saved(saved_file *file) {
     for (size_t i = 0; i < file->count; i++) {
-        free(file->results[i].identity);
-        free(file->results[i].futhark_identity);
+        free(file->results[i].dataset);
+        free((char *)file->results[i].record.name);
+        free((char *)file->results[i].record.baseline);
+    }
+    for (size_t i = 0; i < file->program_count; i++) {
+        free(file->programs[i].key);
+        cJSON_Delete(file->programs[i].about);
     }
     free(file->results);
-    cJSON_Delete(file->root);
+    free(file->programs);
+    free(file->text);
+}
+
+int compare_records(const void *a, const void *b) {
+    const record *x = a, *y = b;
+    int order = compare_cases(&x->item, &y->item);
+    order = order ? order : strcmp(x->backend, y->backend);
+    return order ? order
+                 : (x->default_threads ? 0 : x->threads) - (y->default_threads ? 0 : y->threads);
 }

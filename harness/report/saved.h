@@ -2,34 +2,43 @@
 #ifndef HARNESS_REPORT_SAVED_H
 #define HARNESS_REPORT_SAVED_H
 
-#include "harness/run/statistics.h"
-
-#include <cJSON.h>
+#include "harness/report/json_cursor.h"
+#include "harness/report/record.h"
 
 typedef struct {
-    char *identity;                /* the same for the same case and backend in any of our files */
-    char *futhark_identity;        /* program and dataset, which is all that a plain file has */
-    const char *program, *dataset; /* as the file names them */
-    const cJSON *about;            /* the program's `mmbench` object, or NULL */
-    const char *setback;           /* why it has no time, or NULL */
-    summary times;                 /* nanoseconds; only the median and its interval */
-    size_t samples;
+    char *key;
+    cJSON *about; /* its `mmbench` object without the results in it, or NULL */
+    bool is_complete;
+    size_t first, count; /* among the file's results */
+} saved_program;
+
+typedef struct {
+    record record; /* of a plain file, only the status and the median with its interval */
+    const char *program;
+    const cJSON *about;
+    char *dataset;
+    json_text text; /* its value under `datasets`, `failed` or `skipped` */
 } saved_result;
 
 typedef struct {
     const char *path;
-    cJSON *root;
+    char *text;
+    saved_program *programs;
     saved_result *results; /* in the file's order */
-    size_t count;
+    size_t program_count, count;
     bool is_plain;
+    char fault[768]; /* empty if the file was read */
 } saved_file;
 
-/* A file that cannot be read ends the program with one line. */
-saved_file read_saved(const char *path);
+/* Reads and closes `file`. Free the result even if it has a fault. */
+saved_file parse_saved(FILE *file, const char *path);
+
+/* A fault ends the program. `own` refuses a plain file too. */
+saved_file read_saved(const char *path, bool own);
 void free_saved(saved_file *file);
 
-static inline cJSON *member(const cJSON *object, const char *key) {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
-}
+/* Orders records, or saved results. 0 means the same backend and case: a label, a dataset's name
+ * and the default thread count may all differ. */
+int compare_records(const void *a, const void *b);
 
 #endif

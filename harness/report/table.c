@@ -75,7 +75,7 @@ void fit_case(table *t, const bench_case *item) {
     t->case_width = (int)max64(t->case_width, shape + (int)strlen(options.text));
 }
 
-void fit_backend(table *t, const record *r, const char *baseline) {
+void fit_backend(table *t, const record *r) {
     t->backend_width =
         (int)min64(WIDEST_BACKEND, max64(t->backend_width, text_width(title_of(r).text)));
     t->baseline_width =
@@ -139,9 +139,10 @@ static void print_figures(const table *t, const record *r) {
     }
     if (r->baseline) {
         int bytes = (int)min64((int64_t)strlen(r->baseline), t->baseline_width);
-        while ((r->baseline[bytes] & 0xc0) == 0x80) /* not in the middle of a character */
+        while (bytes && (r->baseline[bytes] & 0xc0) == 0x80) /* not in the middle of a character */
             bytes--;
-        fprintf(t->out, "%*s%.*s", GAP, "", bytes, r->baseline);
+        fprintf(t->out, "%*s", GAP, "");
+        print_harmless(t->out, r->baseline, bytes);
     }
     fputc('\n', t->out);
 }
@@ -166,7 +167,6 @@ void print_case(table *t, const record *records, size_t count) {
         print_wrapped(t->out, text, column);
         set_style(t, "0");
     }
-    fflush(t->out);
 }
 
 void print_table_foot(const table *t) {

@@ -19,7 +19,7 @@ typedef struct {
 /* Show it every case and backend before the head, so that rows can be printed as they arrive. */
 table new_table(FILE *out);
 void fit_case(table *t, const bench_case *item);
-void fit_backend(table *t, const record *r, const char *baseline);
+void fit_backend(table *t, const record *r);
 
 void print_table_head(table *t);
 void print_case(table *t, const record *records, size_t count);

@@ -53,6 +53,11 @@ int text_width(const char *text) {
     return (int)(characters == (size_t)-1 ? strlen(text) : characters);
 }
 
+void print_harmless(FILE *out, const char *text, int length) {
+    for (int i = 0; i < length; i++)
+        putc_unlocked(iscntrl((unsigned char)text[i]) ? ' ' : text[i], out);
+}
+
 void print_wrapped(FILE *out, const char *text, int column) {
     for (int used = column; *text;) {
         int length = (int)strcspn(text, " \n");
@@ -62,7 +67,8 @@ void print_wrapped(FILE *out, const char *text, int column) {
         length = comma ? (int)(comma + 1 - text) : length;
         if (used > column && used + 1 + length > PAGE_WIDTH)
             used = fprintf(out, "\n%*s", column, "") - 1;
-        used += fprintf(out, "%s%.*s", used > column ? " " : "", length, text);
+        used += fprintf(out, "%s", used > column ? " " : "") + length;
+        print_harmless(out, text, length);
         text += length + strspn(text + length, " \n");
     }
     fputc('\n', out);

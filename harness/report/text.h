@@ -16,6 +16,9 @@ char *publishable(const char *text);
 /* Columns that UTF-8 text takes, at one for each character. */
 int text_width(const char *text);
 
+/* With spaces for control characters, which could move a terminal's cursor. */
+void print_harmless(FILE *out, const char *text, int length);
+
 /* Prints from `column`, where the cursor is, and breaks lines to stay within the page. */
 void print_wrapped(FILE *out, const char *text, int column);
 

@@ -278,7 +278,7 @@ static bool run_heat(contest *c) {
 void run_contest(field *f, mmb_device device, record *records, const char *dump_folder) {
     contest c = {f, new_array(f->count, sizeof *c.runners), .dump_folder = dump_folder};
     for (size_t i = 0; i < f->count; i++)
-        if (f->entrants[i].backend->device == device)
+        if (f->entrants[i].backend->device == device && !f->entrants[i].sits_out)
             c.runners[c.count++] = (runner){&f->entrants[i], &records[i], .stage = WAITING};
     if (c.count && device == MMB_GPU)
         quiet_cpus();

@@ -5,6 +5,18 @@
 
 #include <stdlib.h>
 
+record entrant_record(const entrant *who, const bench_case *item) {
+
+    return (record){
+        .item = *item,
+        .backend = who->backend->name,
+        .device = who->backend->device,
+        .traits = who->backend->traits,
+        .threads = who->threads,
+        .default_threads = who->threads == usable_cpus(),
+    };
+}
+
 static worker_link *new_link(mmb_device device) {
     worker_link *link = new_array(1, sizeof *link);
     link->device = device;

@@ -3,6 +3,7 @@
 #define HARNESS_RUN_FIELD_H
 
 #include "harness/plan/roster.h"
+#include "harness/report/record.h"
 #include "harness/run/link.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     worker_link *link;
     int slot;
     int opened_in; /* the start of the worker in which it is open */
+    bool sits_out; /* it has a result for the current case already */
 } entrant;
 
 /* Each CPU entrant has a worker, which keeps thread pools apart. GPU entrants share one. */
@@ -22,6 +24,9 @@ typedef struct {
     device_info host;
     run_settings settings;
 } field;
+
+/* What is known of a result before the entrant runs. */
+record entrant_record(const entrant *who, const bench_case *item);
 
 /* Builds plugins, opens each backend of the roster, and notes in it what was found. */
 void open_field(field *f, roster *backends, const options *given);

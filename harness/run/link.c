@@ -18,7 +18,32 @@
 static struct pollfd signals = {.fd = -1, .events = POLLIN};
 static worker_link *awake; /* the one CPU worker that is not stopped */
 
+static struct {
+    void (*run)(void *);
+    void *context;
+} chore;
+
+void set_chore(void (*run)(void *), void *context) {
+    chore.run = run;
+    chore.context = context;
+}
+
+static void do_chore(void) {
+    if (chore.run)
+        chore.run(chore.context);
+}
+
+/* A worker gets standard streams of its own, which would replace any file with their numbers. */
+static void occupy_standard_streams(void) {
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDONLY);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    close(descriptor);
+}
+
 void prepare_links(bool profile) {
+    occupy_standard_streams();
     for (int which = 0; which < OPERAND_COUNT; which++)
         if ((operand_files[which] = memfd_create("mmbench-operand", 0)) < 0)
             die("cannot make shared memory: %s", strerror(errno));
@@ -114,15 +139,20 @@ static void explain_death(int how, verdict *result) {
                WTERMSIG(how) == SIGKILL ? ", perhaps for lack of memory" : "");
 }
 
-static reply await_reply(worker_link *link, double deadline_seconds, double timeout) {
+static reply await_reply(worker_link *link, const request *asked, double deadline_seconds) {
     struct pollfd watched[] = {{.fd = link->socket, .events = POLLIN}, signals};
-    int ready = poll(watched, COUNT(watched),
-                     deadline_seconds < INT_MAX / 1000 ? (int)ceil(1000 * deadline_seconds) : -1);
+    int ready = 0;
+    for (double left = deadline_seconds; !ready && left > 0; left--) {
+        ready = poll(watched, COUNT(watched), (int)ceil(1000 * fmin(left, 1)));
+        if (!ready && asked->step != STEP_TURN)
+            do_chore();
+    }
     reply answer = {0};
     if (ready <= 0 || watched[1].revents) {
         reap(link);
         reject(&answer.verdict, STATUS_TIMEOUT,
-               "no answer within --timeout (%g s): a hang, or slower than predicted", timeout);
+               "no answer within --timeout (%g s): a hang, or slower than predicted",
+               asked->settings.timeout);
     } else if (recv(link->socket, &answer, sizeof answer, 0) != sizeof answer) {
         answer = (reply){0};
         explain_death(reap(link), &answer.verdict);
@@ -139,6 +169,7 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
         run_step(link->within, asked, &answer);
         return answer;
     }
+    do_chore();
     if (link->device == MMB_CPU && awake != link) {
         quiet_cpus();
         kill(-link->pid, SIGCONT);
@@ -148,7 +179,7 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
     verdict so_far = {0};
     bool recording = false;
     for (;;) {
-        answer = await_reply(link, deadline_seconds, asked->settings.timeout);
+        answer = await_reply(link, asked, deadline_seconds);
         if (answer.recording_news) {
             recording = answer.recording;
         } else if (answer.provisional) {

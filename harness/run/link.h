@@ -20,6 +20,9 @@ typedef struct {
 void prepare_links(bool profile);
 bool interrupted(void);
 
+/* `chore` is then called between steps, and every second of a step that takes no samples. */
+void set_chore(void (*chore)(void *), void *context);
+
 static inline bool is_running(const worker_link *link) { return link->pid != 0; }
 
 /* Starts the worker and opens its device. */

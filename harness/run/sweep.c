@@ -1,6 +1,5 @@
 #include "harness/run/sweep.h"
 
-#include "harness/device/machine.h"
 #include "harness/dtype.h"
 #include "harness/plan/cases.h"
 #include "harness/report/digest.h"
@@ -10,6 +9,7 @@
 #include "harness/report/table.h"
 #include "harness/report/text.h"
 #include "harness/run/contest.h"
+#include "harness/run/resume.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -23,21 +23,28 @@ typedef struct {
     field field;
     record *records; /* of the current case, one for each entrant */
     digest summary;
+    earlier_run earlier;
+    results saved;
+    bool has_run; /* some case was not skipped */
 } sweep;
 
-static void start_records(sweep *s, const bench_case *item) {
+/* Returns how many entrants have no result for the case yet. */
+static size_t start_records(sweep *s, const planned_case *planned) {
+    size_t missing = 0;
     for (size_t i = 0; i < s->field.count; i++) {
-        const entrant *who = &s->field.entrants[i];
-        free_record(&s->records[i]);
-        s->records[i] = (record){
-            .item = *item,
-            .backend = who->backend->name,
-            .device = who->backend->device,
-            .traits = who->backend->traits,
-            .threads = who->threads,
-            .default_threads = who->threads == usable_cpus(),
-        };
+        entrant *who = &s->field.entrants[i];
+        record *r = &s->records[i];
+        free_record(r);
+        *r = entrant_record(who, &planned->item);
+        const record *earlier = earlier_result(&s->earlier, r);
+        if (earlier)
+            *r = *earlier;
+        r->calls = planned->calls;
+        r->name = planned->name;
+        who->sits_out = earlier;
+        missing += !earlier;
     }
+    return missing;
 }
 
 static void require_baseline(const sweep *s) {
@@ -52,9 +59,9 @@ static void require_baseline(const sweep *s) {
 /* Under --futhark-program a result is known by its shape alone. */
 static void require_distinct_names(const sweep *s) {
     const bench_case *twin = s->given->futhark_program ? find_repeated_shape(&s->cases) : NULL;
-    if (twin || (s->given->futhark_program && s->field.count > 1))
+    if (twin || (s->given->futhark_program && s->field.count > 1 && s->cases.count))
         die("under --futhark-program two results would share the name %s; choose one %s",
-            dataset_stem(twin ? twin : s->cases.items[0]).text,
+            dataset_stem(twin ? twin : &s->cases.items[0]->item).text,
             twin ? "--dtype, --trans and --batch" : "backend and thread count");
 }
 
@@ -75,94 +82,135 @@ static int print_plan(sweep *s) {
     for (size_t c = 0; c < s->cases.count && !ferror(stdout) && !interrupted(); c++) {
         start_records(s, s->cases.items[c]);
         for (const record *r = s->records; r < s->records + s->field.count; r++)
-            printf("%s%s %s %s\n", shape_name(&r->item).text, record_suffix(r).text,
-                   dtypes[r->item.dtype].name, r->backend);
+            if (!s->field.entrants[r - s->records].sits_out)
+                printf("%s%s %s %s\n", shape_name(&r->item).text, record_suffix(r).text,
+                       dtypes[r->item.dtype].name, r->backend);
     }
     return interrupted() ? EXIT_INTERRUPTED : EXIT_SUCCESS;
 }
 
-static table open_table(sweep *s, FILE *out) {
-    table t = new_table(out);
-    for (size_t c = 0; c < s->cases.count; c++)
-        fit_case(&t, s->cases.items[c]);
+/* Returns how many cases are left to run. */
+static size_t open_table(sweep *s, table *t) {
+    size_t left = 0;
+    for (size_t c = 0; c < s->cases.count; c++) {
+        if (s->earlier.file.count && !start_records(s, s->cases.items[c]))
+            continue;
+        fit_case(t, &s->cases.items[c]->item);
+        left++;
+    }
+    if (s->earlier.file.count)
+        note("resuming %s: %zu of %zu cases are left", s->given->json, left, s->cases.count);
     start_records(s, s->cases.items[0]);
     for (size_t i = 0; i < s->field.count; i++)
-        fit_backend(&t, &s->records[i], s->given->baseline);
-    print_devices(out, &s->field);
-    print_table_head(&t);
-    return t;
+        fit_backend(t, &s->records[i]);
+    print_devices(t->out, &s->field);
+    if (left)
+        print_table_head(t);
+    return left;
 }
 
 static int exit_status(const sweep *s) {
     if (interrupted()) {
-        note("interrupted");
+        note("interrupted%s",
+             s->saved.json.path && s->has_run ? "; --resume continues the sweep" : "");
         return EXIT_INTERRUPTED;
     }
-    for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
-        if (is_failure(outcome) && s->summary.outcomes[outcome])
-            return EXIT_CASE_FAILED;
-    if (s->summary.outcomes[STATUS_OK] || s->summary.outcomes[STATUS_UNCHECKED])
+    if (has_failures(&s->summary))
+        return EXIT_CASE_FAILED;
+    if (s->has_run)
         return EXIT_SUCCESS;
     note("nothing could be run: every case was skipped");
     return EXIT_USAGE;
 }
 
 /* Reasons for skipping are no substitute for the results that a file holds. */
-static bool is_worth_saving(const sweep *s, const output *json) {
-    bool ran = false;
-    for (status outcome = 0; outcome < STATUS_COUNT; outcome++)
-        ran |= outcome != STATUS_SKIPPED && s->summary.outcomes[outcome];
-    return ran || !json->existed;
+static bool is_worth_saving(const sweep *s) {
+    return s->has_run || s->given->resume || !(s->saved.json.existed || s->saved.csv.existed);
 }
 
-static int run_cases(sweep *s, output *json) {
-    const options *given = s->given;
-    results saved = {.file = json, .one_program = given->futhark_program, .label = given->label};
-    print_warnings(&s->backends);
-    table t = open_table(s, json && json->is_stdout ? stderr : stdout);
-    progress bar = new_progress(s->cases.count);
-    size_t done = 0;
-    for (; done < s->cases.count && !ferror(t.out); done++) {
-        start_records(s, s->cases.items[done]);
-        show_progress(&bar, done, s->cases.items[done]);
-        run_contest(&s->field, MMB_CPU, s->records, given->dump);
-        run_contest(&s->field, MMB_GPU, s->records, given->dump);
-        erase_status_line();
-        if (interrupted())
-            break;
-        set_speedups(s->records, s->field.count, given->baseline);
-        print_case(&t, s->records, s->field.count);
-        add_to_digest(&s->summary, s->records, s->field.count);
-        for (size_t i = 0; i < s->field.count; i++) {
-            const record *r = &s->records[i];
+static void save_news(void *context) {
+    sweep *s = context;
+    if (is_worth_saving(s))
+        save_now_and_then(&s->saved);
+}
 
-            if (!json)
-                continue;
-            program *home = program_for(&saved, r);
-            if (!home->about)
-                home->about = describe_run(given, &s->field, s->field.entrants[i].backend);
-            add_result(&saved, home, r);
+static program *program_for(sweep *s, const entrant *who, const record *r) {
+    char *key = program_key(s->given, r);
+    program *home = find_program(&s->saved, key);
+    home =
+        home ? home : add_program(&s->saved, key, describe_run(s->given, &s->field, who->backend));
+    free(key);
+    return home;
+}
+
+/* Returns false if it was interrupted. */
+static bool run_case(sweep *s, table *t) {
+    run_contest(&s->field, MMB_CPU, s->records, s->given->dump);
+    run_contest(&s->field, MMB_GPU, s->records, s->given->dump);
+    erase_status_line();
+    if (interrupted())
+        return false;
+    set_speedups(s->records, s->field.count, s->given->baseline);
+    print_case(t, s->records, s->field.count);
+    fflush(t->out);
+    for (size_t i = 0; i < s->field.count && is_saving(&s->saved); i++)
+        if (!s->field.entrants[i].sits_out)
+            add_result(&s->saved, program_for(s, &s->field.entrants[i], &s->records[i]),
+                       &s->records[i]);
+    return true;
+}
+
+/* A job array may have more tasks than the sweep has cases, and `show` must still find each. */
+static int save_empty_shard(sweep *s) {
+    note("this shard has no cases");
+    record none = entrant_record(s->field.entrants,
+                                 &(bench_case){.dtype = s->given->dtypes.count
+                                                            ? (mmb_dtype)s->given->dtypes.items[0]
+                                                            : MMB_F32});
+    program_for(s, s->field.entrants, &none);
+    save_results(&s->saved, true);
+    return EXIT_SUCCESS;
+}
+
+static int run_cases(sweep *s) {
+    continue_earlier_run(&s->earlier, &s->saved, &s->field, &s->cases);
+    if (!s->cases.count)
+        return save_empty_shard(s);
+    print_warnings(&s->backends);
+    table t = new_table(table_stream(&s->saved));
+    progress bar = new_progress(open_table(s, &t));
+    set_chore(save_news, s);
+    size_t done = 0, ran = 0;
+    for (; done < s->cases.count && !ferror(t.out); done++) {
+        if (start_records(s, s->cases.items[done])) {
+            show_progress(&bar, ran++, &s->cases.items[done]->item);
+            if (!run_case(s, &t))
+                break;
         }
-        if (json && is_worth_saving(s, json))
-            save_now_and_then(&saved);
+        add_to_digest(&s->summary, s->records, s->field.count);
+        for (size_t i = 0; i < s->field.count; i++)
+            s->has_run |= s->records[i].verdict.status != STATUS_SKIPPED;
     }
+    set_chore(NULL, NULL);
+    if (done && is_worth_saving(s))
+        save_results(&s->saved, done == s->cases.count);
     print_table_foot(&t);
     print_digest(t.out, &s->summary);
-    if (!given->run.runs)
+    if (!s->given->run.runs)
         warn_of_unsettled(&s->summary);
-    if (json && done && is_worth_saving(s, json))
-        save_results(&saved, done == s->cases.count);
-    free_results(&saved);
     return exit_status(s);
 }
 
 int run_sweep(const options *given) {
-    sweep s = {.given = given, .backends = plan_roster(given), .cases = plan_cases(given)};
+    static sweep s; /* static, so that it is still reachable if bad input ends the program */
+    s.given = given;
+    s.backends = plan_roster(given);
+    s.cases = plan_cases(given);
     if (given->run.profile && given->threads.count > 1)
         die("--profile runs in one process, which takes one thread count");
-    output json = {0};
-    if (given->json && !given->dry_run)
-        open_output(&json, given->json);
+    if (!given->dry_run)
+        open_results(&s.saved, given);
+    read_earlier_run(&s.earlier, given);
     prepare_links(given->run.profile);
     open_field(&s.field, &s.backends, given);
     int outcome = EXIT_INTERRUPTED;
@@ -173,13 +221,14 @@ int run_sweep(const options *given) {
         require_distinct_names(&s);
         if (given->dump && !given->dry_run)
             make_dump_folder(given->dump);
-        outcome = given->dry_run ? print_plan(&s) : run_cases(&s, given->json ? &json : NULL);
+        outcome = given->dry_run ? print_plan(&s) : run_cases(&s);
     }
     for (size_t i = 0; i < s.field.count; i++)
         free_record(&s.records[i]);
     free(s.records);
     free_digest(&s.summary);
-    close_output(&json);
+    close_results(&s.saved);
+    free_earlier_run(&s.earlier);
     close_field(&s.field);
     free_roster(&s.backends);
     free_cases(&s.cases);

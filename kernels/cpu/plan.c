@@ -282,6 +282,10 @@ static void choose_prefetches(cpu_plan *plan, caches cache) {
         else if (!outer)
             w->a_ahead = AHEAD / size;
     }
+    /* With few rows of A, the kernel outruns the hardware's prefetcher on a long B. */
+    if (outer && !plan->packs_b && !w->streams_b && w->rows <= 2 * (int64_t)MOST_TILE_ROWS &&
+        w->cols * w->depth * size > cache.l2 && w->b.depth_step * size <= FAR_STEP)
+        w->b_ahead = PAGE / size;
     const bool b_leaves_l1 =
         outer && plan->packs_b && line_bytes * plan->task_sizes[COLS] > cache.l1;
     if (b_leaves_l1)

@@ -15,6 +15,7 @@ static bench_case random_case(mmb_dtype dtype) {
     static const int64_t limits[][3] = {
         {40, 40, 40}, {300, 300, 300}, {9, 9, 40000}, {3000, 40, 3000}, {40, 3000, 3000}};
     bench_case item = random_options(dtype);
+    item.pads[below(3)] += below(2);
     const int64_t *most = limits[below(COUNT(limits))];
     do {
         item.m = log_uniform(most[0]);

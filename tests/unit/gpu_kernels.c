@@ -27,7 +27,7 @@ static bench_case case_for(mmb_dtype dtype, const gpu_kernel *kernel, int round)
     item.n = size_around(below(3) ? kernel->cols : kernel->rows, aligned);
     item.k = size_around(kernel->depth * (1 + (int)below(kernel->stages + 2)), aligned);
     if (aligned)
-        item.pad = 8 * below(2);
+        item.pads[0] = item.pads[1] = item.pads[2] = 8 * below(2);
     item.fill = (fill_kind)below(FILL_COUNT);
     if (case_overflows(&item))
         item.fill = FILL_UNIFORM;

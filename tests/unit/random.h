@@ -20,7 +20,7 @@ static inline bench_case random_options(mmb_dtype dtype) {
     static const double alphas[] = {1, 1, -2, 3, 0}, betas[] = {0, 0, 1, -2};
     bench_case item = {.dtype = dtype, .out_dtype = dtypes[dtype].output};
     item.batch = below(4) ? 1 : 2 + below(3);
-    item.pad = below(2) ? 0 : below(9);
+    item.pads[0] = item.pads[1] = item.pads[2] = below(2) ? 0 : below(9);
     item.alpha = alphas[below(5)];
     item.beta = betas[below(4)];
     item.trans_a = below(2);

@@ -107,27 +107,25 @@ typedef void tile_kernel(const block *, const tile_run *);
 
 /* A function for each form, so that each has the registers to itself and a short prologue. Forms
  * that would not fit the registers are never asked for, and stay empty. */
+// clang-format off
 #define TILE_KERNEL(name, rows, vectors, ragged, prefetches)                                \
     static void name##_##rows##_##prefetches(const block *k, const tile_run *run) {         \
         if ((vectors) < TILE_VECTORS || ((vectors) == TILE_VECTORS && (rows) <= TILE_ROWS)) \
             multiply_run(k, run, (tile_form){rows, vectors, ragged, prefetches});           \
     }
 #define TILE_KERNEL_NAME(name, rows, vectors, ragged, prefetches) name##_##rows##_##prefetches,
-#define EACH_WIDTH(X, rows, prefetches)             \
-    X(whole, rows, TILE_VECTORS, false, prefetches) \
-    X(ragged1, rows, 1, true, prefetches)           \
-    X(ragged2, rows, 2, true, prefetches)           \
+#define EACH_WIDTH(X, rows, prefetches)                                           \
+    X(whole, rows, TILE_VECTORS, false, prefetches)                               \
+    X(ragged1, rows, 1, true, prefetches) X(ragged2, rows, 2, true, prefetches)   \
     X(ragged3, rows, 3, true, prefetches) X(ragged4, rows, 4, true, prefetches)
 #define EACH_FORM(X, prefetches)                                                           \
-    EACH_WIDTH(X, 1, prefetches)                                                           \
-    EACH_WIDTH(X, 2, prefetches)                                                           \
-    EACH_WIDTH(X, 3, prefetches)                                                           \
-    EACH_WIDTH(X, 4, prefetches)                                                           \
-    EACH_WIDTH(X, 5, prefetches) EACH_WIDTH(X, 6, prefetches) EACH_WIDTH(X, 7, prefetches) \
-        EACH_WIDTH(X, 8, prefetches)
+    EACH_WIDTH(X, 1, prefetches) EACH_WIDTH(X, 2, prefetches) EACH_WIDTH(X, 3, prefetches) \
+    EACH_WIDTH(X, 4, prefetches) EACH_WIDTH(X, 5, prefetches) EACH_WIDTH(X, 6, prefetches) \
+    EACH_WIDTH(X, 7, prefetches) EACH_WIDTH(X, 8, prefetches)
 
 EACH_FORM(TILE_KERNEL, 0)
 EACH_FORM(TILE_KERNEL, 1)
+// clang-format on
 
 MMB_INLINE tile_kernel *kernel_for(bool prefetches, int64_t rows, int64_t cols) {
     enum { WIDTHS = 5 };

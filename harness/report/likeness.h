@@ -1,0 +1,19 @@
+/* Whether the results of two runs may stand under one program key. */
+#ifndef HARNESS_REPORT_LIKENESS_H
+#define HARNESS_REPORT_LIKENESS_H
+
+#include "harness/report/json_cursor.h"
+
+/* Both return the first difference between two programs' `mmbench` objects in words, or NULL. The
+ * text lasts until the next call. */
+
+/* In the settings, or in the hardware that either's backend ran on and both describe. */
+const char *difference_of_runs(const cJSON *old, const cJSON *new);
+
+/* In those, or in the backend and its library. */
+const char *difference_of_programs(const cJSON *old, const cJSON *new);
+
+/* In one value. */
+const char *difference_at(const cJSON *old, const cJSON *new, const char *path);
+
+#endif
