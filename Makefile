@@ -2,6 +2,7 @@
 
 BUILD ?= build
 PROGRAM ?= mmbench
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 NVCCFLAGS ?= -O3 -lineinfo
 PKG_CONFIG ?= pkg-config
@@ -12,7 +13,7 @@ CUDA_ARCH ?= 75 80 90a
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all clean units tools tidy FORCE
+.PHONY: all clean units tools tidy install uninstall dist test-slurm FORCE
 
 comma := ,
 libdir = $(shell $(PKG_CONFIG) --silence-errors --variable=libdir $(1))
@@ -114,6 +115,32 @@ tidy:
 	printf '%s\n' bench.c $(filter %.c,$(SOURCES)) kernels/cpu/leaves.c $(wildcard examples/*.c tests/plugins/*.c) \
 	    $(UNITS:$(BUILD)/%=%.c) $(if $(NVCC),$(wildcard tools/*.c)) | xargs -P "$$(nproc)" -I {} \
 	    clang-tidy --quiet {} -- $(HOST_FLAGS) -fno-caret-diagnostics -DISA='"portable"' -DREAL=float -DLEAVES=leaves_for_lint
+
+ROOT = $(DESTDIR)$(PREFIX)
+RELEASE := mmbench-$(shell sed -n 's/^.define MMBENCH_RELEASE "\(.*\)"/\1/p' harness/support.h)
+
+$(BUILD)/mmbench.1: $(PROGRAM)
+	$(abspath $<) --manual > $@
+
+install: $(PROGRAM) $(BUILD)/mmbench.1
+	install -D $(PROGRAM) "$(ROOT)/bin/mmbench"
+	install -D -m 644 -t "$(ROOT)/include" include/mmbench.h
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/mmbench.1
+	install -D -m 644 -t "$(ROOT)/share/doc/mmbench" LICENSE docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/mmbench" scripts/mmbench_*.py scripts/results.ipynb examples/*
+	install -D -t "$(ROOT)/share/mmbench" scripts/plot.py
+	install -D -t "$(ROOT)/share/mmbench/sweeps" scripts/sweeps/*.sh
+	ln -sf ../share/mmbench/plot.py "$(ROOT)/bin/mmbench-plot"
+
+uninstall:
+	cd "$(ROOT)" && rm -rf bin/mmbench bin/mmbench-plot include/mmbench.h share/man/man1/mmbench.1 \
+	    share/doc/mmbench share/mmbench
+
+dist:
+	git archive --prefix=$(RELEASE)/ --output=$(RELEASE).tar.gz HEAD
+
+test-slurm: $(PROGRAM)
+	tests/slurm.sh
 
 clean:
 	rm -rf $(BUILD) $(PROGRAM)

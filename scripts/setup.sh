@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing on Debian or Ubuntu: to build, or with `test` or `lint` to do that too.
+# Installs what is missing on Debian or Ubuntu: to build, or for `test`, `lint` or `slurm` too.
 # The CUDA Toolkit is left to you.
 set -eu
 cd "$(dirname "$0")/.."
@@ -9,7 +9,8 @@ case "${1:-build}" in
 build) ;;
 test) packages="$packages libcmocka-dev python3-venv" ;;
 lint) packages="$packages libcmocka-dev python3-venv clang-format clang-tidy libomp-dev shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
-*) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
+slurm) packages="$packages slurm-wlm munge" ;;
+*) echo "usage: $0 [build|test|lint|slurm]" >&2 && exit 2 ;;
 esac
 
 missing=
@@ -24,7 +25,7 @@ if [ -n "$missing" ]; then
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
 fi
 
-if [ "${1:-build}" != build ] && ! cmp -s tests/requirements.txt .venv/requirements.txt; then
+if { [ "${1:-}" = test ] || [ "${1:-}" = lint ]; } && ! cmp -s tests/requirements.txt .venv/requirements.txt; then
     python3 -m venv .venv
     .venv/bin/pip install -q --disable-pip-version-check -r tests/requirements.txt
     cp tests/requirements.txt .venv/

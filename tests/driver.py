@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -115,3 +116,10 @@ def compile_library(source, output, *flags):
     include = f"-I{ROOT / 'include'}"
     subprocess.run([*compiler, include, "-shared", "-o", output, source, *flags, "-lm"], check=True)
     return output
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -3,11 +3,10 @@
 import re
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from driver import ON_BOTH, command, load, sweep
+from driver import ON_BOTH, command, load, sweep, wait_until
 
 
 def test_a_slow_case_is_skipped_with_its_predicted_time():
@@ -45,13 +44,6 @@ def is_alive(process):
         return (process / "stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
     except OSError:
         return False
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

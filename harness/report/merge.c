@@ -88,21 +88,25 @@ static void merge_program(merger *m, const saved_file *file, const saved_program
     }
 }
 
+static void mark_shard(const cJSON *value, bool *held, double count) {
+    double index = cJSON_GetNumberValue(value);
+    if (index >= 0 && index < count)
+        held[(size_t)index] = true;
+}
+
 /* A shard may have no case of some type, so every program of the same sweep counts. */
 static void mark_shards(const cJSON *about, const saved_file *file, bool *held, double count) {
     for (const saved_program *p = file->programs; p < file->programs + file->program_count; p++) {
         if (number_at(p->about, "shards.count") != count || difference_at(about, p->about, "label"))
             continue;
-        const cJSON *indices = member_at(p->about, "shards.held"), *one;
-        cJSON_ArrayForEach(one, indices) {
-            double index = cJSON_GetNumberValue(one);
-            if (index >= 0 && index < count)
-                held[(size_t)index] = true;
-        }
+        if (p->is_complete)
+            mark_shard(member_at(p->about, "shards.index"), held, count);
+        const cJSON *merged = member_at(p->about, "shards.finished"), *one;
+        cJSON_ArrayForEach(one, merged) mark_shard(one, held, count);
     }
 }
 
-/* Rewrites the program's `shards`, and lists those that no file has. */
+/* Rewrites the program's `shards`, and lists those that no file has whole. */
 static void gather_shards(cJSON *about, const saved_file *files, size_t file_count, char *missing,
                           size_t size) {
     const double count = number_at(about, "shards.count");
@@ -119,10 +123,14 @@ static void gather_shards(cJSON *about, const saved_file *files, size_t file_cou
             append(missing, size, "%s%d/%.0f", *missing ? ", " : "", i, count);
     }
     free(held);
-    cJSON_DeleteItemFromObjectCaseSensitive(member(about, "shards"), "held");
-    cJSON_AddItemToObject(member(about, "shards"), "held", indices);
-    if (!*missing)
-        cJSON_DeleteItemFromObjectCaseSensitive(about, "shards");
+    cJSON_DeleteItemFromObjectCaseSensitive(about, "shards");
+    if (!*missing) {
+        cJSON_Delete(indices);
+        return;
+    }
+    cJSON *shards = cJSON_AddObjectToObject(about, "shards");
+    cJSON_AddNumberToObject(shards, "count", count);
+    cJSON_AddItemToObject(shards, "finished", indices);
 }
 
 merger merge_files(const saved_file *files, size_t count) {
@@ -132,7 +140,7 @@ merger merge_files(const saved_file *files, size_t count) {
         for (const saved_program *p = file->programs; p < file->programs + file->program_count;
              p++) {
             merge_program(&m, file, p);
-            is_complete &= p->is_complete;
+            is_complete &= p->is_complete || member(p->about, "shards");
         }
         if (!is_complete)
             note("%s holds an unfinished sweep", file->path);
@@ -143,7 +151,7 @@ merger merge_files(const saved_file *files, size_t count) {
         char missing[sizeof said] = "";
         gather_shards(m.programs[i].about, files, count, missing, sizeof missing);
         if (*missing && strcmp(missing, said) != 0) {
-            note("these shards are missing: %s%s", missing,
+            note("these shards are missing or unfinished: %s%s", missing,
                  strlen(missing) + 1 == sizeof missing ? "..." : "");
             SET_TEXT(said, "%s", missing);
         }

@@ -196,8 +196,7 @@ cJSON *describe_run(const options *given, const field *f, const backend_choice *
     if (given->shard.count) {
         cJSON *shards = cJSON_AddObjectToObject(about, "shards");
         cJSON_AddNumberToObject(shards, "count", (double)given->shard.count);
-        cJSON_AddItemToObject(shards, "held",
-                              cJSON_CreateDoubleArray(&(double){(double)given->shard.index}, 1));
+        cJSON_AddNumberToObject(shards, "index", (double)given->shard.index);
     }
     cJSON_AddItemToObject(about, "machine", describe_machine(f));
     cJSON_AddItemToObject(about, "environment", variables(kept_variables, COUNT(kept_variables)));
