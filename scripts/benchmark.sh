@@ -9,7 +9,7 @@ folder=$1
 shift
 mkdir -p "$folder"
 
-run() { "$root/mmbench" --json "$folder/$set.json" "$@"; }
+run() { "$root/mmbench" --overwrite --json "$folder/$set.json" "$@"; }
 on_gpu() { run --backend cuda,cublas,cublaslt "$@"; }
 on_cpu() { run --backend openmp,openblas --dtype f32,f64 "$@"; }
 split() { run --backend cuda-split,cublas,cublaslt "$@"; }

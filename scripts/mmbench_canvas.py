@@ -165,7 +165,9 @@ def log_axis(axes: Axes, which: str, label: str, unit: str | None = None, base: 
     axis = axes.xaxis if which == "x" else axes.yaxis
     low, high = axis.get_view_interval()
     if base == 10 and high / low < 300:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low > 6 else range(1, 10)))
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if high / low > 12 else (1, 1.5, 2, 3, 5, 7))
+        )
     plain = FuncFormatter(lambda value, _: f"{value:.0f}" if 1e3 < value < 1e8 else f"{value:g}")
     axis.set_major_formatter(plain if unit is None else EngFormatter(unit))
     axis.set_minor_formatter(NullFormatter())

@@ -119,10 +119,11 @@ def is_wanted(target: Target, record: Record) -> bool:
     return plain and shape in target.shapes and record["trans"] in target.transposes
 
 
-def speedups(target: Target, records: list[Record]) -> list[float]:
+def speedups(target: Target, folder: Path) -> list[tuple[float, Record]]:
     """One for each case in which our backend and a peer have a checked time, and all peers ran."""
+    path = folder / f"{target.file}.json"
     cases: dict[object, dict[str, Record]] = defaultdict(dict)
-    for record in records:
+    for record in load_records([path] if path.exists() else []):
         if is_wanted(target, record):
             cases[case_of(record), record.get("threads")][record["backend"]] = record
     found = []
@@ -130,7 +131,7 @@ def speedups(target: Target, records: list[Record]) -> list[float]:
         times = {name: r["median_ns"] for name, r in case.items() if r["status"] == "ok"}
         peers = [times[name] for name in target.peers if name in times]
         if target.backend in times and peers and set(target.peers) <= set(case):
-            found.append(min(peers) / times[target.backend])
+            found.append((min(peers) / times[target.backend], case[target.backend]))
     return found
 
 
@@ -142,8 +143,7 @@ def expected_count(target: Target) -> int:
 
 def judge(target: Target, folder: Path) -> tuple[str, bool]:
     """The table's row, and whether the target is met."""
-    path = folder / f"{target.file}.json"
-    found = speedups(target, load_records([path] if path.exists() else []))
+    found = [ratio for ratio, _ in speedups(target, folder)]
     missing = expected_count(target) - len(found)
     mean, worst = (statistics.geometric_mean(found), min(found)) if found else (0.0, 0.0)
     met = missing <= 0 and mean >= (target.mean or 0) and worst >= (target.each or 0)
@@ -163,11 +163,55 @@ def judge(target: Target, folder: Path) -> tuple[str, bool]:
     return f"| {' | '.join(cells)} |", met
 
 
+def print_losses(folder: Path) -> None:
+    print("| Backend | Set | Worst case | Ratio | Kernel |\n" + "|---" * 5 + "|")
+    by_set = defaultdict(list)
+    for target in TARGETS:
+        by_set[target.file] += speedups(target, folder)
+    worst = [
+        (*min(found, key=lambda pair: pair[0]), name) for name, found in by_set.items() if found
+    ]
+    for ratio, r, name in sorted(worst, key=lambda row: row[0]):
+        case = f"{r['dtype']} {r['m']}x{r['n']}x{r['k']} {r['trans']}" + f", batch {r['batch']}" * (
+            r["batch"] > 1
+        )
+        if ratio < 1:
+            print(f"| `{r['backend']}` | `{name}` | {case} | {ratio:.2f}x | {r['kernel']} |")
+
+
+def print_errors(folder: Path) -> None:
+    print("| Cube | `cuda-split` | cuBLAS SGEMM |\n" + "|---" * 3 + "|")
+    errors = {
+        (r["m"], r["backend"]): r["error"]["rms"]
+        for r in load_records([folder / "h100/split.json"])
+    }
+    for size in sorted({size for size, _ in errors}):
+        print(f"| {size} | {errors[size, 'cuda-split']:.1e} | {errors[size, 'cublas']:.1e} |")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     default = Path(__file__).resolve().parent.parent / "results"
     parser.add_argument("folder", nargs="?", type=Path, default=default)
-    folder = parser.parse_args().folder
+    parser.add_argument(
+        "--losses",
+        action="store_const",
+        const=print_losses,
+        dest="other",
+        help="print each set's worst case instead",
+    )
+    parser.add_argument(
+        "--errors",
+        action="store_const",
+        const=print_errors,
+        dest="other",
+        help="print the error of cuda-split instead",
+    )
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    if arguments.other:
+        arguments.other(folder)
+        return 0
     rows = [judge(target, folder) for target in TARGETS]
     print("| Backend | Cases | Types | Target | Geometric mean | Worst | |\n" + "|---" * 7 + "|")
     print("\n".join(row for row, _ in rows))

@@ -9,7 +9,8 @@ static const char *difference_of(const cJSON *old, const cJSON *new, const char 
     static char text[768];
     if ((!old && !new) || cJSON_Compare(old, new, true))
         return NULL;
-    for (int side = 0; side < 2 && cJSON_IsObject(old) && cJSON_IsObject(new); side++) {
+    for (int side = 0; side < 2 && old && new &&cJSON_IsObject(old) && cJSON_IsObject(new);
+         side++) {
         for (const cJSON *one = (side ? new : old)->child; one; one = one->next) {
             char inner[128];
             SET_TEXT(inner, "%s.%s", path, one->string);

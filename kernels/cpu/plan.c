@@ -2,6 +2,7 @@
  * and keeps the one that a rough count of cycles favours. */
 #include "kernels/cpu/plan.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -323,6 +324,7 @@ cpu_plan plan_cpu_gemm(const mmb_problem *p, const leaves *const *choices, int t
                     try_shares(&s, &form, (int64_t[AXES]){0}, BATCHES, form.threads);
             }
         }
+    assert(s.best.leaves); /* METHOD_OUTER on one thread is always possible */
     lay_out_scratch(&s.best);
     describe_whole(&s.best, s.cache);
     return s.best;
