@@ -9,7 +9,8 @@ PKG_CONFIG ?= pkg-config
 # `make NVCC=` leaves CUDA out.
 NVCC ?= $(firstword $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc)) $(shell command -v nvcc) \
                     $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA_ARCH ?= 75 80 90a
+# Each architecture adds a minute or two, so Turing is built only where there is one.
+CUDA_ARCH ?= $(if $(filter 7.5,$(shell nvidia-smi --query-gpu=compute_cap --format=csv 2>/dev/null)),75) 80 90a
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -83,16 +84,18 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(NVCC) $(DEVICE_FLAGS) $(NVCCFLAGS) $(EXTRA) -MMD -MP -c -o $@ $<
 
+# Tracking the variables of unrolled loops takes a third of their compile time.
+LINES_ONLY := -g1
 $(LEAVES): $(BUILD)/leaves/%.o: kernels/cpu/leaves.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -ffp-contract=fast $(isa_$(firstword $(subst _, ,$*))) \
+	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LINES_ONLY) -ffp-contract=fast $(isa_$(firstword $(subst _, ,$*))) \
 	    -DISA='"$(firstword $(subst _, ,$*))"' -DREAL=$(lastword $(subst _, ,$*)) -DLEAVES=leaves_$* \
 	    -MMD -MP -c -o $@ $<
 
 # These steps of GCC put branches into the checks' loops, which then take twice as long.
 KEEP_LOOPS_FLAT := -fno-thread-jumps -fno-tree-sink -fno-split-paths -fno-tree-pre
 # The checks' exact sums break if a multiply and an add are fused.
-$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 -g1 -fno-math-errno -fno-trapping-math -ffp-contract=off \
+$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 $(LINES_ONLY) -fno-math-errno -fno-trapping-math -ffp-contract=off \
     $(if $(findstring clang,$(shell $(CC) --version)),,$(KEEP_LOOPS_FLAT))
 $(BUILD)/harness/device/host_limits.c.o: EXTRA := -O3 -ffp-contract=fast -fno-sanitize=all
 $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off

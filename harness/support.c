@@ -143,6 +143,13 @@ phrase as_number(double value) {
     return result;
 }
 
+uint64_t hash_text(uint64_t hash, const char *text) {
+    do
+        hash = hash_byte(hash, *text);
+    while (*text++);
+    return hash;
+}
+
 double monotonic_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -50,6 +50,13 @@ phrase as_bytes(double bytes);
 phrase as_ratio(double ratio);
 phrase as_number(double value); /* the fewest digits that read back as `value` */
 
+/* FNV-1a. A hash starts as EMPTY_HASH. */
+static const uint64_t EMPTY_HASH = 0xcbf29ce484222325;
+static inline uint64_t hash_byte(uint64_t hash, int byte) {
+    return (hash ^ (unsigned char)byte) * 0x100000001b3;
+}
+uint64_t hash_text(uint64_t hash, const char *text);
+
 double monotonic_seconds(void);
 
 static inline int64_t min64(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -77,7 +77,7 @@ def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
     if by_threads:
         extend(varies("threads"), lambda r: f", {r.get('threads')} threads")
     extend(lambda group: repeats(group) and varies("file")(group), lambda r: f" ({r['file']})")
-    extend(repeats, lambda r: f" #{r['program'].partition('#')[2] or 1}")
+    extend(repeats, lambda r: f" #{r['edition']}")
     return named
 
 

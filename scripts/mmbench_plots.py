@@ -55,7 +55,11 @@ def is_constant_work(record: Record) -> bool:
 def panels_of(records: Sequence[Record], swept: str = "") -> dict[str, list[Record]]:
     """A panel for each type and set of options, or just for each type if those are too many."""
     panels = grouped(records, lambda r: type_name(r) + options_name(r, swept))
-    return panels if len(panels) <= MOST_PANELS // 2 else grouped(records, type_name)
+    return (
+        panels
+        if len(panels) <= (3 * MOST_PANELS if swept else MOST_PANELS // 2)
+        else grouped(records, type_name)
+    )
 
 
 def is_sequence(places: Sequence[float]) -> bool:
@@ -104,7 +108,7 @@ def with_ratios(records: Sequence[Record]) -> list[Record]:
     """Failures, and results that have another backend as their baseline, with its interval too."""
     found = []
     for case in grouped(
-        records, lambda r: (r["file"], r["label"], r["program"].partition("#")[2], case_of(r))
+        records, lambda r: (r["file"], r["label"], r["edition"], case_of(r))
     ).values():
         for record in case:
             if not has_time(record):
@@ -115,7 +119,8 @@ def with_ratios(records: Sequence[Record]) -> list[Record]:
                 peer = min(peers, key=lambda r: abs(r["median_ns"] - theirs), default=None)
                 low, high = peer["ci_ns"] if peer else (theirs, theirs)
                 ratio = low / record["ci_ns"][1], record["speedup"], high / record["ci_ns"][0]
-                found.append({**record, "ratio": ratio})
+                over = "" if peer and peer["vendor"] else f" over {record['baseline']}"
+                found.append({**record, "ratio": ratio, "over": over})
     return found
 
 
@@ -125,11 +130,14 @@ def speedup(records: Sequence[Record]) -> Figure | None:
     baselines = sorted({r["baseline"] for r in named if has_time(r)})
     if not baselines:
         return None
+    if len({r["over"] for r in named if has_time(r)}) > 1:
+        for record in named:
+            record["series"] += record.get("over", "")
     panels = grouped(named, type_name)
     longest = max(len(set(map(case_of, panel))) for panel in panels.values())
     by_name = longest <= MOST_NAMED_CASES
     title = f"Speed-up over {' or '.join(baselines)}; bars join both sides' 95% intervals"
-    canvas = Canvas(title, every, len(panels), 1.4 + 0.22 * longest if by_name else 4.2)
+    canvas = Canvas(title, [*every, *named], len(panels), 1.4 + 0.22 * longest if by_name else 4.2)
     for axes, (kind, panel) in zip(canvas.axes, panels.items(), strict=True):
         rows = grouped(panel, lambda r: shape_name(r) + options_name(r))
         for index, row in enumerate(rows.values()):

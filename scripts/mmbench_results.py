@@ -33,6 +33,8 @@ def records_of(key: str, program: Record, path: Path) -> Iterator[Record]:
         "model": about["machine"][about["device"]]["model"],
         "emulated": about["emulated"],
         "label": about.get("label", ""),
+        "vendor": about["vendor"],
+        "edition": about.get("edition", 1),
         "program": key,
         "file": path,
     }

@@ -165,7 +165,7 @@ def judge(target: Target, folder: Path) -> tuple[str, bool]:
 
 def print_losses(folder: Path) -> None:
     print("| Backend | Set | Worst case | Ratio | Kernel |\n" + "|---" * 5 + "|")
-    by_set = defaultdict(list)
+    by_set: dict[str, list[tuple[float, Record]]] = defaultdict(list)
     for target in TARGETS:
         by_set[target.file] += speedups(target, folder)
     worst = [

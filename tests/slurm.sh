@@ -56,7 +56,7 @@ submit() {
     wait_until is_drained
 }
 submit
-[ "$(./mmbench show "$results/all.json" --csv - 2>/dev/null | grep -c ',ok,.*,a b,')" = 14 ]
+[ "$(grep -c ',ok,.*,a b,' "$results/all.csv")" = 14 ]
 grep -q '"complete": true' "$results/all.json"
 
 # A second submission runs only the shard that was lost.

@@ -1,8 +1,10 @@
 """Time, memory and signals."""
 
+import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -55,12 +57,16 @@ def test_a_stopped_sweep_leaves_whole_json_and_no_workers(stop, tmp_path):
     ) as process:
         wait_until(path.exists)
         workers = children_of(process.pid)
+        if stop == signal.SIGTERM:  # as a scheduler does, to every process
+            for worker in workers:
+                os.kill(int(worker.name), stop)
+            time.sleep(0.1)
         process.send_signal(stop)
         out, _ = process.communicate()
     assert len(workers) == 2
     wait_until(lambda: not any(map(is_alive, workers)))
     saved = load(path)["naive:f32"]
-    assert saved["mmbench"]["complete"] is False
+    assert saved["mmbench"]["complete"] is False and not saved["mmbench"]["failed"]
     if stop != signal.SIGKILL:
         assert process.returncode == 130
         assert len(saved["datasets"]) == out.count("f32   naive")

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import signal
 import subprocess
 
 import pytest
@@ -27,6 +28,7 @@ def unfinished(tmp_path):
 
 
 def test_resume_runs_only_what_is_missing(unfinished):
+    edit(unfinished, lambda about: about.update(complete=True))
     before = load(unfinished)
     more = f"{QUICK} --backend openblas --shapes 3,4 --resume --json"
     plan = mmbench("--dry-run", more, unfinished).out.splitlines()
@@ -59,6 +61,8 @@ def test_an_unfinished_sweep_is_replaced_only_on_request(unfinished):
         (f"{QUICK} --seed 2", None, 'settings.seed was "1", and is "2"'),
         (f"{QUICK} --fill ones", None, "fill=ones"),
         (f"{QUICK} --label x", None, "label"),
+        (f"{QUICK} --baseline openmp", None, "settings.baseline"),
+        (f"{QUICK} --dtype f64", None, "2x2x2 of naive:f32, which this command does not run"),
         (f"{QUICK} --shard 0/2", None, "shards"),
         ("--backend naive --runs 1", None, "results of openmp"),
         (QUICK, lambda about: about["machine"]["cpu"].update(model="Other"), 'model was "Other"'),
@@ -71,6 +75,44 @@ def test_resume_refuses_another_kind_of_run(unfinished, options, change, cause):
     before = unfinished.read_text()
     assert_refused(mmbench(options, "--shapes 2..4 --resume --json", unfinished), cause)
     assert unfinished.read_text() == before
+
+
+def test_resume_finishes_the_sweep_and_counts_calls_anew(unfinished):
+    table = "name,m,n,k\na,2,2,2\nb,2,2,2\nc,3,3,3\nd,4,4,4\n"
+    resumed = mmbench(
+        QUICK, "--backend openblas --shapes-file - --resume --json", unfinished, input=table
+    )
+    program = load(unfinished)["naive:f32"]
+    assert program["mmbench"]["complete"]
+    assert program["datasets"]["2x2x2"]["mmbench"]["name"] == "a, b"
+    assert mmbench("show", unfinished).out.split("MxNxK")[1] == resumed.out.split("MxNxK")[1]
+
+
+def test_a_second_writer_destroys_nothing(tmp_path):
+    path = tmp_path / "out.json"
+    arguments = command("--backend naive --shapes 1..9000+1x3x3 --json", path)
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
+        wait_until(path.exists)
+        process.send_signal(signal.SIGSTOP)
+        assert mmbench(QUICK, "--shapes 7 --overwrite --json", path).status == 0
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+    assert list(load(path)["naive:f32"]["datasets"]) == ["7x7x7"]
+    [beside] = tmp_path.glob("out.json.*")
+    assert "1x3x3" in load(beside)["naive:f32"]["datasets"]
+
+
+def test_shards_of_other_sweeps_or_machines_are_named(tmp_path):
+    for name, options in (("a", "2 --shard 0/2"), ("b", "2 --shard 1/2"), ("c", "3 --shard 1/2")):
+        mmbench(QUICK, f"--dtype f32,f64 --shapes {options} --json {name}", cwd=tmp_path)
+    assert mmbench("show a b", cwd=tmp_path).err == ""
+    assert "the shards are of 2 sweeps" in mmbench("show a c", cwd=tmp_path).err
+    edit(tmp_path / "b", lambda about: about["machine"]["cpu"].update(model="Other"))
+    assert 'and is "Other"' in mmbench("show a b", cwd=tmp_path).err
+    before = (tmp_path / "a").read_text()
+    for slip in ("show --json a b", "show --csv a b", "show b --json a"):
+        assert_refused(mmbench(slip, cwd=tmp_path), "would replace the results")
+    assert (tmp_path / "a").read_text() == before
 
 
 def test_resume_refuses_an_edited_plugin(tmp_path):

@@ -32,6 +32,7 @@ def planned(content, *options):
         '5" disk, 8 , 8, 3, bf16, NT, 2,,\r',
         "m,n,k,dtype,trans,batch\n4096,16,120,f64\n# later\n"
         "m,n,k,dtype,trans,batch\n8,8,3,bf16,NT,2\n",
+        "Validator shapes\nm,n,k,dtype\n4096,16,120,f64\nk;m;n;dtype;trans;batch\n3;8;8;bf16;NT;2",
     ],
 )
 def test_a_table_however_it_was_saved(content):
@@ -39,7 +40,7 @@ def test_a_table_however_it_was_saved(content):
 
 
 def test_a_list_with_comments_joins_the_command_line():
-    content = "# mine\n2x3 # small\n\n4..8\n" + "5\n" * 30 + "6\n"
+    content = "# mine, as m, n, k\n2x3 # small\n\n4..8\n" + "5\n" * 30 + "6\n"
     shapes = [line.split()[0] for line in planned(content, "--shapes 1")]
     assert shapes == ["1x1x1", "2x3x3", "4x4x4", "8x8x8", "5x5x5", "6x6x6"]
 
@@ -67,6 +68,9 @@ def test_the_command_line_overrides_what_rows_state():
         ("8\n12y12\n", "stdin:2: bad shape '12y12'"),
         ("m\0,\0n\0", "not plain text"),
         ("m,n,k\n", "holds no shapes"),
+        ("1,024x1,024\n", "stdin:1: a comma among digits"),
+        ("name,m,n,k\na,1,2,3\n# b,4,5,6\n", "stdin:3: the row may be a comment"),
+        ("name,m,n,k\na,1,2,3\nb;4;5;6\n", "stdin:3: the row has another separator"),
     ],
 )
 def test_what_cannot_be_read_is_named_with_its_line(content, cause):
@@ -78,7 +82,9 @@ sizes = st.integers(1, 2**31 - 1)
 
 @given(
     rows=st.lists(
-        st.tuples(st.text('ab ,;"\n\t#'), sizes, sizes, sizes),
+        st.tuples(
+            st.text('ab ,;"\n\t#').filter(lambda name: name[:2] != "# "), sizes, sizes, sizes
+        ),
         min_size=1,
         max_size=4,
         unique_by=lambda r: r[1:],

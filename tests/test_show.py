@@ -50,7 +50,7 @@ def test_unlike_results_are_kept_apart(measured, difference, tmp_path):
     run = mmbench("show --json -", saved(tmp_path, a=measured.json, b=other))
     merged = json.loads(run.out)
     assert merged["naive:f32"] == measured.json["naive:f32"]
-    assert merged["naive:f32#2"] == other["naive:f32"]
+    assert merged["naive:f32#2"]["datasets"] == other["naive:f32"]["datasets"]
     assert difference in run.err and run.err.count("MxNxK") == 2
 
 

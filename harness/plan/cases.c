@@ -120,7 +120,12 @@ static void free_case(planned_case *one) {
 
 static void keep_shard(case_list *cases, shard part) {
     size_t kept = 0;
+    cases->hash = EMPTY_HASH;
     for (size_t i = 0; i < cases->count; i++) {
+        const bench_case *item = &cases->items[i]->item;
+        cases->hash = hash_text(cases->hash, shape_name(item).text);
+        cases->hash = hash_text(cases->hash, option_suffix(item, 0).text);
+        cases->hash = hash_text(cases->hash, dtypes[item->dtype].name);
         if ((int64_t)i % part.count == part.index)
             cases->items[kept++] = cases->items[i];
         else

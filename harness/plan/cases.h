@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     planned_case **items;
     size_t count;
+    uint64_t hash; /* under --shard, of the cases of all shards */
 } case_list;
 
 /* Those of this shard, which may be none. Bad input ends the program with one line. */

@@ -70,9 +70,11 @@ static double read_beta(call_log *log, const char *rest) {
     phrase text = word_after(rest, " beta=");
     char *end;
     double beta = strtod(text.text, &end);
+    if (!*text.text)
+        remark(log, "where the log has no beta, it is taken as 0");
     if (!*end && isfinite(beta))
         return beta == 0 ? 0 : beta;
-    remark(log, "where the log does not show beta, it is taken as 1");
+    remark(log, "where the log hides the value of beta, it is taken as 1");
     return 1;
 }
 

@@ -44,6 +44,7 @@ typedef struct {
     const char *baseline, *label, *json, *csv, *futhark_program, *dump;
     bool resume, overwrite;
     text_list files; /* for show and compare */
+    bool json_precedes_files;
     double threshold;
     bool markdown, strict;
     bool dry_run, help, manual, version;

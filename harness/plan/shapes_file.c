@@ -32,11 +32,24 @@ static bool next_line(reading *r) {
     return accept(r, r->in->line, r->in->fault) && more;
 }
 
+/* As in 1,024x8 or 8x4,096, where the comma could also part two shapes. */
+static bool groups_digits(const char *line) {
+    for (const char *comma = line; (comma = strchr(comma, ',')); comma++) {
+        bool is_group = comma > line && isdigit((unsigned char)comma[-1]) &&
+                        strspn(comma + 1, "0123456789") == 3;
+        if (is_group && (comma[1] == '0' || comma - line <= 2))
+            return true;
+    }
+    return false;
+}
+
 static const char *read_list_line(char *line, shape_sink *sink, void *context) {
     static char fault[512];
     line[strcspn(line, "#")] = '\0';
     /* Sizes side by side would be cubes, where a table without its header was surely meant. */
     bool only_sizes = !line[strspn(line, "0123456789,;\t ")];
+    if (!only_sizes && groups_digits(line))
+        return "a comma among digits is ambiguous: write sizes without it, and one shape a line";
     int count = 0;
     for (const char *item; (item = next_item(&line, ",;\t"));) {
         if (*item && only_sizes && count++)

@@ -35,6 +35,8 @@ static char *next_cell(char **line, char separator) {
 }
 
 const char *read_table_header(const char *line, table_columns *table) {
+    if (strncmp(line, "# ", 2) == 0)
+        return NULL;
     for (const char *separator = ",;\t"; *separator; separator++) {
         table_columns found = {*separator};
         const char *repeated = NULL;
@@ -103,10 +105,25 @@ static const char *read_cells(const char *const *cells, shape *row) {
     return NULL;
 }
 
-const char *read_table_row(char *line, const table_columns *table, shape_sink *sink,
-                           void *context) {
+/* Whether a cell is really a row with another separator. */
+static bool holds_sizes(const char *cell) {
+    int count = 0;
+    while ((cell = strpbrk(cell, ",;\t")))
+        count += isdigit((unsigned char)*++cell) != 0;
+    return count >= 2;
+}
+
+const char *read_table_row(char *line, table_columns *table, shape_sink *sink, void *context) {
     const char *cells[COLUMN_COUNT] = {"", "", "", "", "", "", ""};
-    bool is_comment = line[strspn(line, " ")] == '#';
+    table_columns joined = {0}; /* the header of a second table */
+    const char *fault = strpbrk(line, "Kk") ? read_table_header(line, &joined) : NULL;
+    if (joined.separator) {
+        *table = joined;
+        return fault;
+    }
+    bool is_comment = line[strspn(line, " ")] == '#',
+         is_plainly_comment = strncmp(line, "# ", 2) == 0;
+    bool has_other_separator = !strchr(line, table->separator) && !is_comment && holds_sizes(line);
     int position = 0, last_filled = 0;
     for (const char *cell; (cell = next_cell(&line, table->separator));) {
         position++;
@@ -116,15 +133,18 @@ const char *read_table_row(char *line, const table_columns *table, shape_sink *s
                 cells[column] = cell;
     }
     bool has_no_sizes = !*cells[COLUMN_M] && !*cells[COLUMN_N] && !*cells[COLUMN_K];
-    if (has_no_sizes ||
-        strcasecmp(cells[COLUMN_M], "m") == 0) /* a gap, a note, or the header again */
+    if (has_other_separator)
+        return COMPLAINT("the row has another separator than the header's '%c'", table->separator);
+    if (has_no_sizes) /* a gap, or a note */
         return NULL;
     shape row = {.is_call = true, .name = cells[COLUMN_NAME]};
-    const char *fault =
-        last_filled > table->width
-            ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",
-                        last_filled, table->width, table->separator)
-            : read_cells(cells, &row);
+    fault = last_filled > table->width
+                ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",
+                            last_filled, table->width, table->separator)
+                : read_cells(cells, &row);
+    if (!fault && is_plainly_comment)
+        return "the row may be a comment, or have a name that starts with #; delete it, or quote "
+               "the name";
     if (!fault)
         sink(row, context);
     return is_comment ? NULL : fault;

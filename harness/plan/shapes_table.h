@@ -24,6 +24,6 @@ typedef struct {
 
 /* Leaves the separator at 0 if the line is no header. */
 const char *read_table_header(const char *line, table_columns *table);
-const char *read_table_row(char *line, const table_columns *table, shape_sink *sink, void *context);
+const char *read_table_row(char *line, table_columns *table, shape_sink *sink, void *context);
 
 #endif

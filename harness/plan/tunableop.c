@@ -10,8 +10,7 @@
 static const char MARK[] = "TunableOp_";
 
 bool is_tunableop_line(const char *line) {
-    return strstr(line, MARK) ||
-           strncmp(line + (*line == '"'), "Validator", strlen("Validator")) == 0;
+    return strstr(line, MARK) || (strstr(line, "Validator") && strstr(line, "PT_VERSION"));
 }
 
 /* Takes a type and the underscore after it. PyTorch's 8-bit types have one inside, too. */

@@ -28,6 +28,15 @@ static void add_figure(cJSON *object, const char *key, double value) {
         cJSON_AddItemToObject(object, key, figure(value));
 }
 
+void set_calls(cJSON *fields, int64_t calls, const char *name) {
+    cJSON_DeleteItemFromObjectCaseSensitive(fields, "calls");
+    cJSON_DeleteItemFromObjectCaseSensitive(fields, "name");
+    if (calls)
+        cJSON_AddNumberToObject(fields, "calls", (double)calls);
+    if (name)
+        add_published(fields, "name", name);
+}
+
 static cJSON *case_fields(const record *r) {
     const bench_case *item = &r->item;
     cJSON *fields = cJSON_CreateObject();
@@ -48,10 +57,7 @@ static cJSON *case_fields(const record *r) {
     cJSON_AddStringToObject(fields, "fill", fill_names[item->fill]);
     if (r->threads)
         cJSON_AddNumberToObject(fields, "threads", r->threads);
-    if (r->calls)
-        cJSON_AddNumberToObject(fields, "calls", (double)r->calls);
-    if (r->name)
-        add_published(fields, "name", r->name);
+    set_calls(fields, r->calls, r->name);
     cJSON_AddStringToObject(fields, "status", status_names[r->verdict.status]);
     return fields;
 }

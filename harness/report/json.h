@@ -12,6 +12,8 @@ enum { FORMAT_VERSION = 1 };
 cJSON *published(const char *text);
 void add_published(cJSON *object, const char *key, const char *text);
 
+void set_calls(cJSON *fields, int64_t calls, const char *name);
+
 /* The value under `datasets`: an object with times, or a failure's string. */
 cJSON *dataset_value(const record *r);
 

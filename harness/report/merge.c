@@ -1,7 +1,7 @@
 #include "harness/report/merge.h"
 
-#include "harness/plan/options.h"
 #include "harness/report/likeness.h"
+#include "harness/report/shards.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -58,10 +58,13 @@ static merged_program *home_for(merger *m, const saved_file *file, const saved_p
         if (!home) {
             if (edition > 1)
                 note("%s: %s is kept apart, as %s: %s", file->path, from->key, key, reason);
-            const char *mark = strrchr(key, '#');
+            cJSON *about = must(cJSON_Duplicate(from->about, true));
+            if (edition > 1) {
+                cJSON_DeleteItemFromObjectCaseSensitive(about, "edition");
+                cJSON_AddNumberToObject(about, "edition", edition);
+            }
             m->programs = grow(m->programs, m->count, sizeof *m->programs);
-            m->programs[m->count] = (merged_program){key, must(cJSON_Duplicate(from->about, true)),
-                                                     mark ? (int)strtol(mark + 1, NULL, 10) : 1};
+            m->programs[m->count] = (merged_program){key, about};
             return &m->programs[m->count++];
         }
         free(key);
@@ -88,75 +91,25 @@ static void merge_program(merger *m, const saved_file *file, const saved_program
     }
 }
 
-static void mark_shard(const cJSON *value, bool *held, double count) {
-    double index = cJSON_GetNumberValue(value);
-    if (index >= 0 && index < count)
-        held[(size_t)index] = true;
-}
-
-/* A shard may have no case of some type, so every program of the same sweep counts. */
-static void mark_shards(const cJSON *about, const saved_file *file, bool *held, double count) {
+static void merge_file(merger *m, const saved_file *file, shard_census *census) {
+    bool is_complete = true;
     for (const saved_program *p = file->programs; p < file->programs + file->program_count; p++) {
-        if (number_at(p->about, "shards.count") != count || difference_at(about, p->about, "label"))
-            continue;
-        if (p->is_complete)
-            mark_shard(member_at(p->about, "shards.index"), held, count);
-        const cJSON *merged = member_at(p->about, "shards.finished"), *one;
-        cJSON_ArrayForEach(one, merged) mark_shard(one, held, count);
+        merge_program(m, file, p);
+        is_complete &= count_shards(census, p) || p->is_complete;
     }
-}
-
-/* Rewrites the program's `shards`, and lists those that no file has whole. */
-static void gather_shards(cJSON *about, const saved_file *files, size_t file_count, char *missing,
-                          size_t size) {
-    const double count = number_at(about, "shards.count");
-    if (!(count >= 1 && count <= MAX_SHARDS))
-        return;
-    bool *held = new_array((size_t)count + 1, sizeof *held);
-    for (size_t i = 0; i < file_count; i++)
-        mark_shards(about, &files[i], held, count);
-    cJSON *indices = cJSON_CreateArray();
-    for (int i = 0; i < count; i++) {
-        if (held[i])
-            cJSON_AddItemToArray(indices, cJSON_CreateNumber(i));
-        else
-            append(missing, size, "%s%d/%.0f", *missing ? ", " : "", i, count);
-    }
-    free(held);
-    cJSON_DeleteItemFromObjectCaseSensitive(about, "shards");
-    if (!*missing) {
-        cJSON_Delete(indices);
-        return;
-    }
-    cJSON *shards = cJSON_AddObjectToObject(about, "shards");
-    cJSON_AddNumberToObject(shards, "count", count);
-    cJSON_AddItemToObject(shards, "finished", indices);
+    if (!is_complete)
+        note("%s holds an unfinished sweep", file->path);
+    m->is_complete &= is_complete;
 }
 
 merger merge_files(const saved_file *files, size_t count) {
     merger m = {.is_complete = true};
-    for (const saved_file *file = files; file < files + count; file++) {
-        bool is_complete = true;
-        for (const saved_program *p = file->programs; p < file->programs + file->program_count;
-             p++) {
-            merge_program(&m, file, p);
-            is_complete &= p->is_complete || member(p->about, "shards");
-        }
-        if (!is_complete)
-            note("%s holds an unfinished sweep", file->path);
-        m.is_complete &= is_complete;
-    }
-    char said[200] = "";
-    for (size_t i = 0; i < m.count; i++) {
-        char missing[sizeof said] = "";
-        gather_shards(m.programs[i].about, files, count, missing, sizeof missing);
-        if (*missing && strcmp(missing, said) != 0) {
-            note("these shards are missing or unfinished: %s%s", missing,
-                 strlen(missing) + 1 == sizeof missing ? "..." : "");
-            SET_TEXT(said, "%s", missing);
-        }
-        m.is_complete &= !*missing;
-    }
+    shard_census census = {0};
+    for (size_t i = 0; i < count; i++)
+        merge_file(&m, &files[i], &census);
+    for (size_t i = 0; i < m.count; i++)
+        restate_shards(&census, m.programs[i].about);
+    m.is_complete &= close_census(&census);
     return m;
 }
 

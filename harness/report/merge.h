@@ -7,7 +7,7 @@
 typedef struct {
     char *key;
     cJSON *about;
-    int edition; /* 1, or the N of a key that ends in #N */
+
     const saved_result **results;
     size_t count;
     void *by_fields, *by_name; /* search trees over the results */

@@ -55,6 +55,8 @@ void open_output(output *file, const char *name) {
     file->mode = exists ? old.st_mode & 0777 : 0666 & ~mask;
     file->existed = exists && old.st_size;
     file->path = follow_links(name);
+    if (exists)
+        file->last_seen = old;
     fclose(begin_writing(file));
     unlink(file->draft);
 }
@@ -92,10 +94,29 @@ FILE *begin_writing(output *file) {
     return must(fdopen(descriptor, "w"));
 }
 
+/* Two runs that were given one name both keep their results. */
+static void avoid_other_writer(output *file) {
+    struct stat now;
+    const struct stat *last = &file->last_seen;
+    if (stat(file->path, &now) != 0 || !now.st_size ||
+        (now.st_ino == last->st_ino && now.st_size == last->st_size))
+        return;
+    char *beside = new_text("%s.%s", file->path, strrchr(file->draft, '-') + 1);
+    note("warning: another program has written %s, so these results go to %s", file->name, beside);
+    free(file->path);
+    file->path = beside;
+}
+
 void finish_writing(output *file, FILE *draft) {
+    struct stat written;
     if (fflush(draft) != 0 || ferror(draft))
         refuse(file);
-    if (!file->stream &&
-        (fsync(fileno(draft)) != 0 || fclose(draft) != 0 || rename(file->draft, file->path) != 0))
+    if (file->stream)
+        return;
+    if (fsync(fileno(draft)) != 0 || fstat(fileno(draft), &written) != 0 || fclose(draft) != 0)
         refuse(file);
+    avoid_other_writer(file);
+    if (rename(file->draft, file->path) != 0)
+        refuse(file);
+    file->last_seen = written;
 }

@@ -4,14 +4,15 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 typedef struct {
     const char *name;
     char *path;  /* with links followed; NULL for a stream */
     char *draft; /* beside it, until it is complete */
     mode_t mode;
-    FILE *stream; /* stdout, a pipe or a device: written once */
+    struct stat last_seen; /* to tell when another program has written it */
+    FILE *stream;          /* stdout, a pipe or a device: written once */
     bool is_stdout, existed;
 } output;
 

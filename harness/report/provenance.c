@@ -132,18 +132,34 @@ static void add_case_options(cJSON *settings, const options *given) {
         cJSON_AddStringToObject(settings, "options", text.text + 1);
 }
 
-/* FNV-1a, which tells an edited plugin from the one that a sweep began with. */
+static void add_hash(cJSON *object, const char *key, uint64_t hash) {
+    char text[32];
+    SET_TEXT(text, "%016" PRIx64, hash);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+/* It tells an edited plugin from the one that a sweep began with. */
 static void add_file_hash(cJSON *about, const char *path) {
     FILE *file = fopen(path, "re");
     if (!file)
         return; /* a library that the loader found by its name */
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = EMPTY_HASH;
     for (int byte; (byte = getc_unlocked(file)) != EOF;)
-        hash = (hash ^ (uint64_t)byte) * 0x100000001b3;
+        hash = hash_byte(hash, byte);
     fclose(file);
-    char text[32];
-    SET_TEXT(text, "%016" PRIx64, hash);
-    cJSON_AddStringToObject(about, "file_hash", text);
+    add_hash(about, "file_hash", hash);
+}
+
+/* `sweep` tells the shards that belong together. */
+static void add_shard(cJSON *about, const options *given, const field *f, const case_list *cases) {
+    uint64_t hash = hash_text(cases->hash, given->label ? given->label : "");
+    for (size_t i = 0; i < f->count; i++)
+        if (!i || f->entrants[i].backend != f->entrants[i - 1].backend)
+            hash = hash_text(hash, f->entrants[i].backend->name);
+    cJSON *shards = cJSON_AddObjectToObject(about, "shards");
+    cJSON_AddNumberToObject(shards, "count", (double)given->shard.count);
+    cJSON_AddNumberToObject(shards, "index", (double)given->shard.index);
+    add_hash(shards, "sweep", hash_text(hash, as_number((double)given->shard.count).text));
 }
 
 static cJSON *describe_settings(const options *given) {
@@ -164,11 +180,14 @@ static cJSON *describe_settings(const options *given) {
     if (run->sets_cache)
         cJSON_AddStringToObject(settings, "cache", cache_names[run->cache]);
     cJSON_AddNumberToObject(settings, "timeout", run->timeout);
+    if (given->baseline)
+        cJSON_AddStringToObject(settings, "baseline", given->baseline);
     add_case_options(settings, given);
     return settings;
 }
 
-cJSON *describe_run(const options *given, const field *f, const backend_choice *backend) {
+cJSON *describe_run(const options *given, const field *f, const case_list *cases,
+                    const backend_choice *backend) {
     cJSON *about = cJSON_CreateObject();
     cJSON_AddNumberToObject(about, "format", FORMAT_VERSION);
     cJSON_AddStringToObject(about, "backend", backend->name);
@@ -193,11 +212,8 @@ cJSON *describe_run(const options *given, const field *f, const backend_choice *
     for (char **word = given->command; *word; word++)
         cJSON_AddItemToArray(command, published(word == given->command ? "mmbench" : *word));
     cJSON_AddItemToObject(about, "settings", describe_settings(given));
-    if (given->shard.count) {
-        cJSON *shards = cJSON_AddObjectToObject(about, "shards");
-        cJSON_AddNumberToObject(shards, "count", (double)given->shard.count);
-        cJSON_AddNumberToObject(shards, "index", (double)given->shard.index);
-    }
+    if (given->shard.count)
+        add_shard(about, given, f, cases);
     cJSON_AddItemToObject(about, "machine", describe_machine(f));
     cJSON_AddItemToObject(about, "environment", variables(kept_variables, COUNT(kept_variables)));
     return about;

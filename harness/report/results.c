@@ -24,15 +24,22 @@ static void require_other(const char *option, const char *output_path, const tex
             die("--%s %s would replace an input; choose another name", option, output_path);
 }
 
-static void require_finished(const char *path, command_kind kind) {
+/* The file's old contents may go, unless the command looks like a slip. */
+static void require_replaceable(const options *given, const char *path, bool by_csv) {
     saved_file old = parse_saved(open_input(path), path);
-    bool unfinished = false;
-    for (size_t i = 0; i < old.program_count; i++)
+    bool unfinished = false, is_shard = false, has_results = !*old.fault && old.count;
+    for (size_t i = 0; i < old.program_count; i++) {
         unfinished |= !old.programs[i].is_complete;
+        is_shard |= member(old.programs[i].about, "shards") != NULL;
+    }
     free_saved(&old);
+    bool shows = given->kind == COMMAND_SHOW;
+    if (has_results && (by_csv || (shows && (is_shard || given->json_precedes_files))))
+        die("--%s %s would replace the results in that file; name another, or add --overwrite",
+            by_csv ? "csv" : "json", path);
     if (unfinished)
         die("%s holds an unfinished sweep; %sreplace it with --overwrite", path,
-            kind == COMMAND_SWEEP ? "continue it with --resume, or " : "");
+            shows ? "" : "continue it with --resume, or ");
 }
 
 void open_results(results *saved, const options *given) {
@@ -54,7 +61,9 @@ void open_results(results *saved, const options *given) {
     for (size_t i = 0; given->json && i < given->files.count; i++)
         is_kept |= is_same_file(given->json, given->files.items[i]);
     if (saved->json.existed && !is_kept && !given->overwrite)
-        require_finished(given->json, given->kind);
+        require_replaceable(given, given->json, false);
+    if (saved->csv.existed && !given->overwrite)
+        require_replaceable(given, given->csv, true);
 }
 
 /* Takes the value over. */

@@ -35,7 +35,8 @@ static int by_section_and_case(const void *a, const void *b) {
 
 static bool fits_section(const viewer *v, size_t index, size_t section) {
     const merged_program *all = v->merged.programs, *p = &all[index];
-    bool fits = v->sections[section] == section && all[section].edition == p->edition;
+    bool fits =
+        v->sections[section] == section && !difference_at(all[section].about, p->about, "edition");
     for (size_t other = section; fits && other < index; other++)
         fits = v->sections[other] != section || !difference_of_runs(all[other].about, p->about);
     return fits;
@@ -49,6 +50,12 @@ static void arrange_rows(viewer *v) {
             section++;
         v->sections[i] = section;
         const merged_program *p = &v->merged.programs[i];
+        const char *difference = section == i && !member(p->about, "edition")
+                                     ? difference_of_runs(v->merged.programs->about, p->about)
+                                     : NULL;
+        if (difference)
+            note("%s is from another kind of run than %s: %s", p->key, v->merged.programs->key,
+                 difference);
         for (size_t r = 0; r < p->count; r++) {
             v->rows = grow(v->rows, v->count, sizeof *v->rows);
             v->rows[v->count++] = (row){p->results[r], section, i};
@@ -81,8 +88,9 @@ static void print_heading(FILE *out, const viewer *v, size_t section) {
             SET_TEXT(lines[0], "CPU: %.70s, %.0f usable", text_at(about, "machine.cpu.model"),
                      number_at(about, "machine.cpu.usable_cpus"));
     }
-    SET_TEXT(lines[2], "Run%s: %.30s", first->edition > 1 ? strrchr(first->key, '#') : "",
-             text_at(first->about, "date"));
+    SET_TEXT(lines[2], "Run: %.30s", text_at(first->about, "date"));
+    if (member(first->about, "edition"))
+        APPEND(lines[2], ", #%.0f", number_at(first->about, "edition"));
     if (*text_at(first->about, "label"))
         APPEND(lines[2], ", %s", text_at(first->about, "label"));
     for (size_t i = 0; i < COUNT(lines); i++)
@@ -100,6 +108,7 @@ static bool print_section(FILE *out, const viewer *v, const row *rows, size_t co
     }
     print_heading(out, v, rows->section);
     print_table_head(&t);
+    const char *baseline = text_at(rows->result->about, "settings.baseline");
     digest totals = {0};
     record *records = NULL;
     for (size_t next = 0, taken; next < count && !ferror(out);) {
@@ -109,6 +118,7 @@ static bool print_section(FILE *out, const viewer *v, const row *rows, size_t co
             records = grow(records, taken, sizeof *records);
             records[taken] = rows[next++].result->record;
         }
+        set_speedups(records, taken, *baseline ? baseline : NULL);
         print_case(&t, records, taken);
         add_to_digest(&totals, records, taken);
     }

@@ -35,7 +35,7 @@ const record *earlier_result(const earlier_run *earlier, const record *wanted) {
 }
 
 static const char *obstacle(const saved_file *file, const saved_program *old, const options *given,
-                            const field *f) {
+                            const field *f, const case_list *cases) {
     static char text[512];
     const char *name = text_at(old->about, "backend");
     const entrant *who = f->entrants;
@@ -46,7 +46,7 @@ static const char *obstacle(const saved_file *file, const saved_program *old, co
                  name);
         return text;
     }
-    cJSON *now = describe_run(given, f, who->backend);
+    cJSON *now = describe_run(given, f, cases, who->backend);
     const char *found = difference_of_programs(old->about, now);
     if (!found && given->shard.count)
         found = difference_at(old->about, now, "shards");
@@ -60,33 +60,61 @@ static const char *obstacle(const saved_file *file, const saved_program *old, co
     return found;
 }
 
-/* Under --futhark-program, another type or transpose would repeat a dataset's name. */
-static void require_one_kind(const earlier_run *earlier, const field *f, const case_list *cases) {
-    size_t planned = 0;
-    for (size_t i = 0; i < cases->count; i++) {
-        record wanted = entrant_record(f->entrants, &cases->items[i]->item);
-        planned += earlier_result(earlier, &wanted) != NULL;
+/* For each saved result, the case of this run that it belongs to, or NULL. */
+static const planned_case **match_cases(const earlier_run *earlier, const field *f,
+                                        const case_list *cases) {
+    const planned_case **planned = new_array(earlier->file.count, sizeof(planned_case *));
+    for (size_t c = 0; earlier->file.count && c < cases->count; c++) {
+        for (size_t i = 0; i < f->count; i++) {
+            record wanted = entrant_record(&f->entrants[i], &cases->items[c]->item);
+            const saved_result *found = (const saved_result *)earlier_result(earlier, &wanted);
+            if (found)
+                planned[found - earlier->file.results] = cases->items[c];
+        }
     }
-    if (planned != earlier->file.count)
-        die("cannot resume %s: under --futhark-program, every case in it must be part of this run",
-            earlier->file.path);
+    return planned;
+}
+
+/* A --shapes-file may have gained rows or calls since. */
+static void copy_with_calls(results *saved, program *home, const saved_result *old,
+                            const planned_case *now) {
+    if (!now || now->calls == old->record.calls) {
+        copy_result(saved, home, old);
+        return;
+    }
+    cJSON *value = must(cJSON_ParseWithLength(old->text.start, old->text.length));
+    set_calls(has_time(old->record.verdict.status) ? member(value, "mmbench") : value, now->calls,
+              now->name);
+    saved_result renewed = *old;
+    char *text = must(cJSON_PrintUnformatted(value));
+    renewed.text = (json_text){text, strlen(text)};
+    copy_result(saved, home, &renewed);
+    free(text);
+    cJSON_Delete(value);
 }
 
 void continue_earlier_run(const earlier_run *earlier, results *saved, const field *f,
                           const case_list *cases) {
     const saved_file *file = &earlier->file;
+    static const planned_case **planned; /* static, so that it is still reachable after a refusal */
+    planned = match_cases(earlier, f, cases);
     for (size_t p = 0; p < file->program_count; p++) {
         const saved_program *old = &file->programs[p];
-        const char *reason = obstacle(file, old, saved->given, f);
+        const char *reason = obstacle(file, old, saved->given, f, cases);
         if (reason)
             die("cannot resume %s: %s", file->path, reason);
         program *home = add_program(saved, old->key, must(cJSON_Duplicate(old->about, true)));
         if (!saved->given->shard.count) /* this run fills in the others */
             cJSON_DeleteItemFromObjectCaseSensitive(home->about, "shards");
-        for (size_t i = 0; i < old->count; i++)
-            copy_result(saved, home, &file->results[old->first + i]);
+        for (size_t i = old->first; i < old->first + old->count; i++) {
+            /* The sweep would pass for finished, or under --futhark-program repeat a name. */
+            if (!planned[i] && (!old->is_complete || saved->given->futhark_program))
+                die("cannot resume %s: it has %s of %s, which this command does not run; give the "
+                    "options that it began with",
+                    file->path, file->results[i].dataset, old->key);
+            copy_with_calls(saved, home, &file->results[i], planned[i]);
+        }
     }
+    free(planned);
     saved->has_unsaved = false;
-    if (saved->given->futhark_program)
-        require_one_kind(earlier, f, cases);
 }

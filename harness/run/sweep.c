@@ -137,8 +137,9 @@ static void save_news(void *context) {
 static program *program_for(sweep *s, const entrant *who, const record *r) {
     char *key = program_key(s->given, r);
     program *home = find_program(&s->saved, key);
-    home =
-        home ? home : add_program(&s->saved, key, describe_run(s->given, &s->field, who->backend));
+    home = home ? home
+                : add_program(&s->saved, key,
+                              describe_run(s->given, &s->field, &s->cases, who->backend));
     free(key);
     return home;
 }

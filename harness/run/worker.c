@@ -65,6 +65,10 @@ int worker_main(char **descriptors) {
     prctl(PR_SET_NAME, "mmbench-worker");
     /* A crash is an ordinary result here, and its core would hold all the operands. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* A scheduler signals every process of a job. The supervisor ends this one, with no blame. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
     signal(SIGTTOU, SIG_IGN); /* a background process group may still print */
 
     setvbuf(stdout, NULL, _IOLBF, 0); /* or a crash would lose what a backend printed */

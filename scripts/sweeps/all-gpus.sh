@@ -3,6 +3,7 @@
 # The result is FOLDER/all.json. The same command again continues a sweep that was cut off.
 set -eu
 [ $# -ge 1 ] || { sed -n '2,3s/^# //p' "$0" >&2 && exit 2; }
+case " $* " in *" --json"* | *" --csv"*) echo "$0: the results go to FOLDER/all.json and all.csv" >&2 && exit 2 ;; esac
 PATH=$(dirname "$0")/../..:$PATH
 folder=$1
 shift
@@ -28,5 +29,5 @@ worst=0
 for job in $jobs; do
     wait "$job" || worst=$(($? > worst ? $? : worst))
 done
-mmbench show "$folder"/shard-*-of-"$count".json --overwrite --json "$folder/all.json"
+mmbench show "$folder"/shard-*-of-"$count".json --overwrite --json "$folder/all.json" --csv "$folder/all.csv"
 exit "$worst"

@@ -15,10 +15,11 @@ case ${1:-} in
     exec "$program" "$@" --shard "$SLURM_ARRAY_TASK_ID/$count" --resume \
         --json "$folder/shard-$SLURM_ARRAY_TASK_ID-of-$count.json"
     ;;
---merge) exec "$2" show "$4"/shard-*-of-"$3".json --overwrite --json "$4/all.json" ;;
+--merge) exec "$2" show "$4"/shard-*-of-"$3".json --overwrite --json "$4/all.json" --csv "$4/all.csv" ;;
 esac
 
 [ $# -ge 2 ] || { sed -n '2,4s/^# //p' "$0" >&2 && exit 2; }
+case " $* " in *" --json"* | *" --csv"*) echo "$0: the results go to FOLDER/all.json and all.csv" >&2 && exit 2 ;; esac
 PATH=$(dirname "$0")/../..:$PATH
 program=$(realpath "$(command -v mmbench)") count=$1 folder=$2
 shift 2
