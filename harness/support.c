@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,6 +136,11 @@ phrase as_ratio(double ratio) {
 
 phrase as_number(double value) {
     phrase result;
+    if (fabs(value) < 1e15 &&
+        value == (double)(long long)value) { /* most are, and print much faster */
+        SET_TEXT(result.text, "%lld", (long long)value);
+        return result;
+    }
     for (int digits = 15; digits <= 17; digits++) {
         SET_TEXT(result.text, "%.*g", digits, value);
         if (strtod(result.text, NULL) == value)

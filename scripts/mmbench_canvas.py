@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import numpy
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -52,7 +53,7 @@ def type_name(record: Record) -> str:
 
 
 def flops(record: Record) -> float:
-    return 2.0 * math.prod(float(record[name]) for name in ("m", "n", "k", "batch"))
+    return float(2 * record["m"] * record["n"] * record["k"] * record["batch"])
 
 
 def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
@@ -71,7 +72,8 @@ def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
         return lambda group: len({r.get(field) for r in group}) > 1
 
     def repeats(group: list[Record]) -> bool:
-        return len({(case_of(r), r.get("threads")) for r in group}) < len(group)
+        one_run = len({(r["file"], r["edition"]) for r in group}) == 1
+        return not one_run and len({(case_of(r), r.get("threads")) for r in group}) < len(group)
 
     extend(varies("model"), lambda r: f" on {r['model']}")
     if by_threads:
@@ -157,6 +159,22 @@ class Canvas:
         for axes in self.axes:
             axes.grid(alpha=0.25)
         return self.figure
+
+
+def draw_intervals(
+    axes: Axes,
+    places: Sequence[float],
+    values: Iterable[tuple[float, float, float]],
+    style: dict[str, Any],
+    joined: bool = False,
+    sideways: bool = False,
+) -> None:
+    """Values are (low, middle, high). All bars are one line with gaps, which is quick for many."""
+    lows, middles, highs = numpy.array(list(values)).T
+    ends = numpy.column_stack([lows, highs, numpy.full(len(places), math.nan)]).ravel()
+    order = -1 if sideways else 1
+    axes.plot(*(numpy.repeat(places, 3), ends)[::order], color=style["color"])
+    axes.plot(*(places, middles)[::order], linestyle="-" if joined else "", **style)
 
 
 def log_axis(axes: Axes, which: str, label: str, unit: str | None = None, base: int = 10) -> None:

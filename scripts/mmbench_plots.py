@@ -10,6 +10,7 @@ from mmbench_canvas import (
     MOST_PANELS,
     STYLE,
     Canvas,
+    draw_intervals,
     flops,
     grouped,
     log_axis,
@@ -66,17 +67,6 @@ def is_sequence(places: Sequence[float]) -> bool:
     return len(set(places)) == len(places)
 
 
-def error_bars(
-    values: Iterable[tuple[float, float, float]],
-) -> tuple[list[float], list[list[float]]]:
-    """From (low, middle, high) to what matplotlib takes."""
-    lows, middles, highs = zip(*values, strict=True)
-    return list(middles), [
-        [max(0, b - a) for a, b in zip(*pair, strict=True)]
-        for pair in ((lows, middles), (middles, highs))
-    ]
-
-
 def rate(record: Record) -> tuple[float, float, float]:
     low, high = record["ci_ns"]
     return flops(record) / high, flops(record) / record["median_ns"], flops(record) / low
@@ -91,9 +81,9 @@ def throughput(records: Sequence[Record]) -> Figure | None:
     canvas = Canvas(f"Throughput; {INTERVALS}", named, len(panels))
     for axes, (title, panel) in zip(canvas.axes, panels.items(), strict=True):
         for style, group in canvas.series(sorted(panel, key=sweep.place)):
-            places, (rates, bars) = [sweep.place(r) for r in group], error_bars(map(rate, group))
+            places = [sweep.place(r) for r in group]
             joined = sweep.field and is_sequence(places)
-            axes.errorbar(places, rates, bars, linestyle="-" if joined else "", **style)
+            draw_intervals(axes, places, map(rate, group), style, joined=bool(joined))
         canvas.mark_failures(axes, panel, sweep.place)
         log_axis(axes, "x", sweep.label, None if sweep.field else "FLOP", 2 if sweep.field else 10)
         if sweep.field:
@@ -144,14 +134,8 @@ def speedup(records: Sequence[Record]) -> Figure | None:
             for record in row:
                 record["place"] = index if by_name else flops(record)
         for style, group in canvas.series(panel):
-            places, (ratios, bars) = (
-                [r["place"] for r in group],
-                error_bars(r["ratio"] for r in group),
-            )
-            if by_name:
-                axes.errorbar(ratios, places, xerr=bars, linestyle="", **style)
-            else:
-                axes.errorbar(places, ratios, bars, linestyle="", **style)
+            places, ratios = [r["place"] for r in group], (r["ratio"] for r in group)
+            draw_intervals(axes, places, ratios, style, sideways=by_name)
         (axes.axvline if by_name else axes.axhline)(1, color="black", linewidth=0.8)
         canvas.mark_failures(axes, panel, lambda r: r["place"], "y" if by_name else "x")
         log_axis(axes, "x" if by_name else "y", "speed-up (above 1 is faster)")
@@ -176,10 +160,10 @@ def constant_work(records: Sequence[Record]) -> Figure | None:
     canvas = Canvas(f"The same work in every shape; {INTERVALS}", named, len(panels))
     for axes, (title, panel) in zip(canvas.axes, panels.items(), strict=True):
         for style, group in canvas.series(sorted(panel, key=lambda r: r["m"])):
-            times, bars = error_bars(
+            times = (
                 (r["ci_ns"][0] / 1e9, r["median_ns"] / 1e9, r["ci_ns"][1] / 1e9) for r in group
             )
-            axes.errorbar([r["m"] for r in group], times, bars, **style)
+            draw_intervals(axes, [r["m"] for r in group], times, style, joined=True)
         canvas.mark_failures(axes, panel, lambda r: r["m"])
         log_axis(axes, "x", "M = N", base=2)
         log_axis(axes, "y", "time of one call", "s")
@@ -206,10 +190,10 @@ def roofline(records: Sequence[Record]) -> Figure | None:
     canvas = Canvas(f"Roofline; {INTERVALS}", named, len(panels))
     for axes, (title, panel) in zip(canvas.axes, panels.items(), strict=True):
         for style, group in canvas.series(panel):
-            places, (rates, bars) = list(map(intensity, group)), error_bars(map(rate, group))
+            places = list(map(intensity, group))
             roofs = [flops(r) / max(r["roofline"]["floors_ns"].values()) for r in group]
             axes.plot(places, roofs, "_", color="grey", markersize=14, markeredgewidth=2)
-            axes.errorbar(places, rates, bars, linestyle="", **style)
+            draw_intervals(axes, places, map(rate, group), style)
         canvas.mark_failures(axes, panel, intensity)
         log_axis(axes, "x", "FLOP per byte of A, B and C")
         log_axis(axes, "y", "GFLOP/s")
@@ -228,8 +212,8 @@ def error_and_speed(records: Sequence[Record]) -> Figure | None:
     canvas = Canvas(f"Error against speed; {INTERVALS}", named, 1)
     [axes] = canvas.axes
     for style, group in canvas.series(named):
-        rates, bars = error_bars(map(rate, group))
-        axes.errorbar(rates, [r["error"]["rms"] for r in group], xerr=bars, linestyle="", **style)
+        errors = [r["error"]["rms"] for r in group]
+        draw_intervals(axes, errors, map(rate, group), style, sideways=True)
     canvas.name_failures(named)
     log_axis(axes, "x", "GFLOP/s")
     log_axis(axes, "y", "relative rms error")

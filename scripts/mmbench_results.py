@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ OPTION_DEFAULTS = {
     "pad": 0,
     "fill": "uniform",
 }
-CASE_FIELDS = ("m", "n", "k", "dtype", "out_dtype", *OPTION_DEFAULTS)
+case_fields = itemgetter("m", "n", "k", "dtype", "out_dtype", *OPTION_DEFAULTS)
 
 
 def records_of(key: str, program: Record, path: Path) -> Iterator[Record]:
@@ -65,7 +66,7 @@ def data_frame(records: list[Record]) -> "pandas.DataFrame":
 
 
 def case_of(record: Record) -> tuple[Any, ...]:
-    return (*(record[field] for field in CASE_FIELDS), *record.get("pads", ()))
+    return (*case_fields(record), *record.get("pads", ()))
 
 
 def has_time(record: Record) -> bool:

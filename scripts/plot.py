@@ -2,6 +2,7 @@
 """Draws the plots that suit mmbench's result files, and prints the name of each image."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: beside the first file")
     parser.add_argument("--format", choices=["png", "svg", "pdf"], default="png")
     arguments = parser.parse_args()
+    gc.disable()  # it would walk all the records again and again
     first = arguments.files[0]
     folder = arguments.out or first.parent
     try:

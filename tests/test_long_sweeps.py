@@ -73,7 +73,7 @@ def test_resume_refuses_another_kind_of_run(unfinished, options, change, cause):
     if change:
         edit(unfinished, change)
     before = unfinished.read_text()
-    assert_refused(mmbench(options, "--shapes 2..4 --resume --json", unfinished), cause)
+    assert_refused(mmbench(options, "--shapes 2,3,4 --resume --json", unfinished), cause)
     assert unfinished.read_text() == before
 
 

@@ -68,6 +68,8 @@ def test_the_command_line_overrides_what_rows_state():
         ("8\n12y12\n", "stdin:2: bad shape '12y12'"),
         ("m\0,\0n\0", "not plain text"),
         ("m,n,k\n", "holds no shapes"),
+        ("m,n,k\n4.096E+03,2,3\n4.86E+05,2,3\n", "stdin:3: m is '4.86E+05', which may have been"),
+        ("name,m,n,k\na,1,2,3\nTotal,1,2,3\n", "stdin:3: the row looks like the sum"),
         ("1,024x1,024\n", "stdin:1: a comma among digits"),
         ("name,m,n,k\na,1,2,3\n# b,4,5,6\n", "stdin:3: the row may be a comment"),
         ("name,m,n,k\na,1,2,3\nb;4;5;6\n", "stdin:3: the row has another separator"),

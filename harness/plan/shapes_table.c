@@ -72,7 +72,14 @@ static const char *read_size(const char *cell, const char *name, int64_t *size) 
                             strspn(rest + 1, "0123456789") == 3;
          rest += 4)
         value = 1000 * value + (double)strtol(rest + 1, NULL, 10);
-    if (*rest == '.' || *rest == ',')
+    if (strpbrk(cell, "Ee") && isdigit((unsigned char)*cell)) {
+        value = strtod(cell, &end);
+        rest = value == floor(value) ? end : cell;
+        if (!*rest &&
+            (double)strcspn(cell, "Ee") - (strchr(cell, '.') != NULL) <= floor(log10(value)))
+            return COMPLAINT("%s is '%.40s', which may have been rounded; write all its digits",
+                             name, cell);
+    } else if (*rest == '.' || *rest == ',')
         rest += 1 + strspn(rest + 1, "0");
     else if (tolower((unsigned char)*rest) == 'k')
         rest++, value *= 1024;
@@ -105,6 +112,11 @@ static const char *read_cells(const char *const *cells, shape *row) {
     return NULL;
 }
 
+static bool names_total(const char *cell) {
+    return !strcasecmp(cell, "total") || !strcasecmp(cell, "totals") ||
+           !strcasecmp(cell, "grand total");
+}
+
 /* Whether a cell is really a row with another separator. */
 static bool holds_sizes(const char *cell) {
     int count = 0;
@@ -124,9 +136,11 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
     bool is_comment = line[strspn(line, " ")] == '#',
          is_plainly_comment = strncmp(line, "# ", 2) == 0;
     bool has_other_separator = !strchr(line, table->separator) && !is_comment && holds_sizes(line);
+    bool is_total = false;
     int position = 0, last_filled = 0;
     for (const char *cell; (cell = next_cell(&line, table->separator));) {
         position++;
+        is_total |= !last_filled && names_total(cell);
         last_filled = *cell ? position : last_filled;
         for (int column = 0; column < COLUMN_COUNT; column++)
             if (table->positions[column] == position)
@@ -142,6 +156,8 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
                 ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",
                             last_filled, table->width, table->separator)
                 : read_cells(cells, &row);
+    if (!fault && is_total)
+        return "the row looks like the sum of the others; delete it, or give it another name";
     if (!fault && is_plainly_comment)
         return "the row may be a comment, or have a name that starts with #; delete it, or quote "
                "the name";

@@ -60,10 +60,13 @@ static bool take_sizes(char *sizes, logged_call *call) {
 }
 
 void read_tunableop_line(call_log *log, char *line) {
-    char *rest = line, *operation = next_item(&rest, ",;\t"), *sizes = next_item(&rest, ",;\t");
-    char *types = strstr(operation, MARK);
+    char *rest = line, *operation, *types = NULL, *sizes;
+    while (!types && (operation = next_item(&rest, ",;\t")))
+        types = strstr(operation, MARK);
     if (!types)
         return;
+    while ((sizes = next_item(&rest, ",;\t")) && !*sizes)
+        continue;
     bool is_scaled = strstr(operation, "ScaledGemm");
     logged_call call = {0};
     if (!take_types(types + strlen(MARK), is_scaled, &call)) {

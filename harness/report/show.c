@@ -98,6 +98,18 @@ static void print_heading(FILE *out, const viewer *v, size_t section) {
             print_wrapped(out, lines[i], 0);
 }
 
+/* A resumed sweep may have gained a vendor library. Without one, the run's first backend stands,
+ * wherever the file now has it. */
+static const char *baseline_for(const cJSON *about, const record *records, size_t count) {
+    const char *named = text_at(about, "settings.baseline"), *saved = NULL;
+    for (const record *r = records; !*named && r < records + count; r++) {
+        if (r->traits & MMB_VENDOR)
+            return NULL;
+        saved = saved ? saved : r->baseline;
+    }
+    return *named ? named : saved;
+}
+
 /* Returns whether any case failed. */
 static bool print_section(FILE *out, const viewer *v, const row *rows, size_t count) {
     table t = new_table(out);
@@ -108,7 +120,7 @@ static bool print_section(FILE *out, const viewer *v, const row *rows, size_t co
     }
     print_heading(out, v, rows->section);
     print_table_head(&t);
-    const char *baseline = text_at(rows->result->about, "settings.baseline");
+
     digest totals = {0};
     record *records = NULL;
     for (size_t next = 0, taken; next < count && !ferror(out);) {
@@ -118,7 +130,7 @@ static bool print_section(FILE *out, const viewer *v, const row *rows, size_t co
             records = grow(records, taken, sizeof *records);
             records[taken] = rows[next++].result->record;
         }
-        set_speedups(records, taken, *baseline ? baseline : NULL);
+        set_speedups(records, taken, baseline_for(rows->result->about, records, taken));
         print_case(&t, records, taken);
         add_to_digest(&totals, records, taken);
     }
