@@ -3,7 +3,13 @@
 #include "harness/dtype.h"
 #include "harness/report/text.h"
 
-enum { GAP = 2, DTYPE_WIDTH = 4, WIDEST_BACKEND = 16, WIDEST_BASELINE = 10 };
+enum {
+    GAP = 2,
+    DTYPE_WIDTH = 4,
+    WIDEST_BACKEND = 16,
+    WIDEST_BASELINE = 10,
+    NARROWEST_BASELINE = 8
+};
 
 typedef struct {
     char text[96];
@@ -112,6 +118,11 @@ void print_table_head(table *t) {
     int others = DTYPE_WIDTH + t->backend_width + t->baseline_width + 3 * GAP;
     for (size_t i = 0; i < COUNT(columns); i++)
         others += columns[i].width + GAP;
+    /* A baseline's name is cut short before a shape has to take a line of its own. */
+    int cut = (int)max64(
+        0, min64(t->shape_width + others - PAGE_WIDTH, t->baseline_width - NARROWEST_BASELINE));
+    t->baseline_width -= cut;
+    others -= cut;
     t->case_width =
         (int)min64(t->options_differ ? max64(t->case_width, t->shape_width) : t->shape_width,
                    PAGE_WIDTH - others);
