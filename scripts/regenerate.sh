@@ -27,7 +27,8 @@ update() {
          !old' "$page" >"$page.new"
     mv "$page.new" "$page"
 }
-case " $* " in *" xeon-2 "*) update docs/method.md scripts/harness_figures.py ;; esac
+case " $* " in *" xeon-2 "*) scripts/harness_figures.py >results/xeon-2/harness.md || [ $? = 1 ] ;; esac
+update docs/method.md cat results/xeon-2/harness.md
 update docs/results.md scripts/targets.py
 update docs/results.md scripts/targets.py --losses
 update docs/results.md scripts/targets.py --errors
