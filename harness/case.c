@@ -92,7 +92,8 @@ case_name shape_name(const bench_case *item) {
     return name;
 }
 
-case_name pad_name(const bench_case *item) {
+/* As --pad takes it: N, or A:B:C. */
+static case_name pad_name(const bench_case *item) {
     case_name name;
     SET_TEXT(name.text, "%" PRId64, item->pads[0]);
     if (!is_padded_alike(item))

@@ -72,9 +72,6 @@ typedef struct {
 } case_name;
 case_name shape_name(const bench_case *item);
 
-/* As --pad takes it: N, or A:B:C. */
-case_name pad_name(const bench_case *item);
-
 /* ",option=value" for each option that is not at its default. `threads` is 0 at its default. */
 case_name option_suffix(const bench_case *item, int threads);
 

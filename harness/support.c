@@ -22,13 +22,17 @@ void erase_status_line(void) {
     status_line_shown = false;
 }
 
+void blank_controls(char *text) {
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            *text = ' ';
+}
+
 static void print_line(const char *format, va_list arguments) {
     char line[4096];
     vsnprintf(line, sizeof line, format, arguments);
     /* Messages quote what users typed, and must stay one harmless line. */
-    for (char *at = line; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            *at = ' ';
+    blank_controls(line);
     erase_status_line();
     fprintf(stderr, "mmbench: %s\n", line);
 }
@@ -78,6 +82,9 @@ void *grow(void *array, size_t count, size_t size) {
     bool full = (count & (count - 1)) == 0;
     return full ? must(reallocarray(array, count ? 2 * count : 1, size)) : array;
 }
+
+int compare_texts(const void *a, const void *b) { return strcmp(a, b); }
+void keep_key(void *key) {}
 
 void append(char *text, size_t size, const char *format, ...) {
     size_t used = strlen(text);

@@ -33,6 +33,13 @@ FILE *open_input(const char *path) __attribute__((returns_nonnull));
 /* Makes room for element `count` of an array that only grows through this call. */
 void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* For search trees: orders strings, and destroys a tree that does not own its keys. */
+int compare_texts(const void *a, const void *b);
+void keep_key(void *key);
+
+/* Control characters could move a terminal's cursor. This makes them spaces. */
+void blank_controls(char *text);
+
 /* Formats at the end of the string in `text`, and cuts what does not fit. */
 void append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 #define APPEND(array, ...) append(array, sizeof(array), __VA_ARGS__)

@@ -122,7 +122,7 @@ class Canvas:
         along: str = "x",
     ) -> None:
         """Along the edge of the panel, since they have no time."""
-        failed = (r for r in records if not has_time(r) and r["status"] != "skipped")
+        failed = (r for r in records if not has_time(r))
         for index, (name, group) in enumerate(grouped(failed, lambda r: r["series"]).items()):
             style: dict[str, Any] = {
                 "color": self.styles[name]["color"],
@@ -138,7 +138,7 @@ class Canvas:
 
     def name_failures(self, records: Iterable[Record]) -> None:
         """For a plot on which they have no place."""
-        failed = [r for r in records if not has_time(r) and r["status"] != "skipped"]
+        failed = [r for r in records if not has_time(r)]
         for name, group in grouped(failed, lambda r: r["series"]).items():
             self.explain(
                 f"{name}: {len(group)} failed",

@@ -116,7 +116,7 @@ def with_ratios(records: Sequence[Record]) -> list[Record]:
 
 def speedup(records: Sequence[Record]) -> Figure | None:
     every = name_series(records, by_threads=True)
-    named = [r for r in with_ratios(every) if r["status"] != "skipped"]
+    named = with_ratios(every)
     baselines = sorted({r["baseline"] for r in named if has_time(r)})
     if not baselines:
         return None

@@ -82,7 +82,7 @@ bool open_operands(operands *data, const device_methods *on, const device_info *
          */
         int64_t wanted = sets_wanted(bytes, on->evict ? 4 << 20 : info->cache_bytes);
         data->sets = min64(wanted, MOST_SETS);
-
+        /* A host has more caches than the one whose size it reports. */
         data->outgrows_cache = wanted <= MOST_SETS && !on->evict;
     }
 

@@ -29,7 +29,6 @@ void evict_from_caches(stretch memory) {
 /* Seconds from when all threads start `job` until the last has ended it. */
 static double time_on_threads(void (*job)(const void *), const void *context, int threads) {
     double start = INFINITY, end = 0;
-
     note_host_threads(threads);
 #pragma omp parallel num_threads(threads) reduction(min : start) reduction(max : end)
     {

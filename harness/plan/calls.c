@@ -10,12 +10,10 @@
 
 enum { MOST_REMARKS = 1000 };
 
-static int by_text(const void *a, const void *b) { return strcmp(a, b); }
-
 void remark(call_log *log, const char *text) {
-    if (log->remarks > MOST_REMARKS || tfind(text, &log->said, by_text))
+    if (log->remarks > MOST_REMARKS || tfind(text, &log->said, compare_texts))
         return;
-    must(tsearch(new_text("%s", text), &log->said, by_text));
+    must(tsearch(new_text("%s", text), &log->said, compare_texts));
     note("%s:%ld: %s", log->name, log->line,
          log->remarks++ < MOST_REMARKS ? text
                                        : "from here on, calls that are left out are only counted");

@@ -15,7 +15,6 @@ typedef struct {
 } planner;
 
 static int compare_nodes(const void *a, const void *b) { return compare_cases(a, b); }
-static void keep_node(void *item) {}
 
 static _Noreturn void refuse_size(void) {
     die("a sweep holds at most %d cases; split it into several", MAX_CASES);
@@ -76,7 +75,6 @@ static void add_shape(shape sizes, void *context) {
         .m = sizes.m,
         .n = sizes.n,
         .k = sizes.k,
-
         .alpha = given->alpha,
         .beta = isnan(given->beta) ? sizes.beta : given->beta,
         .fill = (fill_kind)given->fill,
@@ -143,7 +141,7 @@ case_list plan_cases(const options *given) {
     }
     for (size_t i = 0; i < given->shapes_files.count; i++)
         add_file(&plan, given->shapes_files.items[i]);
-    tdestroy(plan.seen, keep_node);
+    tdestroy(plan.seen, keep_key);
     if (given->shard.count)
         keep_shard(&plan.cases, given->shard);
     return plan.cases;
@@ -167,6 +165,6 @@ const bench_case *find_repeated_shape(const case_list *cases) {
         if (*(planned_case **)must(tsearch(cases->items[i], &seen, compare_shapes)) !=
             cases->items[i])
             twin = &cases->items[i]->item;
-    tdestroy(seen, keep_node);
+    tdestroy(seen, keep_key);
     return twin;
 }

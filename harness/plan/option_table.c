@@ -97,11 +97,12 @@ static void set_out_dtype(const option *row, const char *text, void *field) {
     *(int *)field = (int)read_dtype(row, text, outputs);
 }
 
-static void add_text(const option *row, const char *text, void *field) {
-    text_list *list = field;
+void add_to_list(text_list *list, const char *text) {
     list->items = grow(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = new_text("%s", text);
 }
+
+static void add_text(const option *row, const char *text, void *field) { add_to_list(field, text); }
 
 static void add_integer(const option *row, const char *text, void *field) {
     add_number(field, read_integer(row, text));

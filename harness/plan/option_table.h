@@ -18,6 +18,8 @@ struct option {
     const char *const *choices;
 };
 
+void add_to_list(text_list *list, const char *text);
+
 /* Ends with a row that has no help. */
 extern const option option_table[];
 

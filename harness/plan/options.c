@@ -98,8 +98,7 @@ options parse_options(char **argv) {
     for (char **next = argv + 1 + (given.kind != COMMAND_SWEEP); *next; next++) {
         if (given.kind >= COMMAND_SHOW && (**next != '-' || strcmp(*next, "-") == 0)) {
             given.json_precedes_files |= given.json && !given.files.count;
-            given.files.items = grow(given.files.items, given.files.count, sizeof(char *));
-            given.files.items[given.files.count++] = new_text("%s", *next);
+            add_to_list(&given.files, *next);
             continue;
         }
         const option *row = find_option(*next);

@@ -1,4 +1,4 @@
-/* The command line.  */
+/* The command line. */
 #ifndef HARNESS_PLAN_OPTIONS_H
 #define HARNESS_PLAN_OPTIONS_H
 

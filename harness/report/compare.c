@@ -1,10 +1,10 @@
 #include "harness/report/compare.h"
 
+#include "harness/report/likeness.h"
 #include "harness/report/saved.h"
 #include "harness/report/text.h"
 #include "harness/support.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -29,8 +29,6 @@ static int by_names(const void *a, const void *b) {
     return order ? order : strcmp(x->dataset, y->dataset);
 }
 static bool is_timed(const saved_result *r) { return r && has_time(r->record.verdict.status); }
-static int by_text(const void *a, const void *b) { return strcmp(a, b); }
-static void keep(void *result) {}
 
 static comparison_fn_t order_of(const pairing *p) {
     return p->old.is_plain || p->new.is_plain ? by_names : compare_records;
@@ -51,38 +49,18 @@ static const saved_result *partner_of(const pairing *p, const saved_result *r, i
     return found ? *found : NULL;
 }
 
-static void name_difference(pairing *p, const char *path, const cJSON *old, const cJSON *new) {
-    char *before = cJSON_PrintUnformatted(old), *after = cJSON_PrintUnformatted(new);
-    char *text = new_text("%s was %s, and is %s", path, before ? before : "not set",
-                          after ? after : "not set");
-    if (*(char **)must(tsearch(text, &p->differences, by_text)) == text)
-        note("the runs differ: %s", text);
-    else
-        free(text);
-    free(before);
-    free(after);
-}
-
-static void compare_values(pairing *p, const char *path, const cJSON *old, const cJSON *new) {
-    if (!cJSON_IsObject(old) || !cJSON_IsObject(new)) {
-        if ((old || new) && !cJSON_Compare(old, new, true))
-            name_difference(p, path, old, new);
+static void name_difference(const char *text, void *context) {
+    pairing *p = context;
+    if (tfind(text, &p->differences, compare_texts))
         return;
-    }
-    for (int side = 0; side < 2; side++) {
-        for (const cJSON *one = (side ? new : old)->child; one; one = one->next) {
-            char *inner = new_text("%s.%s", path, one->string);
-            if (!side || !member(old, one->string))
-                compare_values(p, inner, member(old, one->string), member(new, one->string));
-            free(inner);
-        }
-    }
+    must(tsearch(new_text("%s", text), &p->differences, compare_texts));
+    note("the runs differ: %s", text);
 }
 
 static void compare_settings(pairing *p, const cJSON *old, const cJSON *new) {
     static const char *const keys[] = {"machine", "settings", "environment", "library", "version"};
     for (size_t i = 0; old && new &&old != p->described &&i < COUNT(keys); i++)
-        compare_values(p, keys[i], member(old, keys[i]), member(new, keys[i]));
+        find_differences(member(old, keys[i]), member(new, keys[i]), keys[i], name_difference, p);
     p->described = old;
 }
 
@@ -107,7 +85,7 @@ static void print_cell(const pairing *p, const char *text, int width) {
     for (const char *at = text; *at; at++) {
         if (markdown && strchr("\\|`*_<>[]&~", *at))
             putchar('\\');
-        putchar(iscntrl((unsigned char)*at) ? ' ' : *at);
+        print_harmless(stdout, at, 1);
     }
     printf("%*s", markdown ? 1 : width ? 2 + (int)max64(0, -width - text_width(text)) : 0, "");
 }
@@ -188,8 +166,8 @@ int compare_files(const options *given) {
         if (!partner_of(&p, r, 0))
             compare_pair(&p, r, NULL, r);
     int outcome = conclude(&p);
-    tdestroy(p.trees[0], keep);
-    tdestroy(p.trees[1], keep);
+    tdestroy(p.trees[0], keep_key);
+    tdestroy(p.trees[1], keep_key);
     tdestroy(p.differences, free);
     free_saved(&p.old);
     free_saved(&p.new);

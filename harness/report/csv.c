@@ -1,6 +1,6 @@
 #include "harness/report/csv.h"
 
-#include "harness/report/json_cursor.h"
+#include "harness/report/decode.h"
 #include "harness/support.h"
 
 #include <string.h>
@@ -59,8 +59,7 @@ static void element(FILE *out, const row *r, const column *c) {
 }
 
 static void pad(FILE *out, const row *r, const column *c) {
-    const cJSON *pads = member(r->fields, "pads");
-    print_value(out, pads ? cJSON_GetArrayItem(pads, c->index) : member(r->fields, "pad"));
+    print_value(out, saved_pad(r->fields, c->index));
 }
 
 static void length(FILE *out, const row *r, const column *c) {

@@ -17,12 +17,15 @@ static int choice_at(const cJSON *fields, const char *key, const char *const *na
     return count;
 }
 
-static bool decode_case(const cJSON *fields, bench_case *item) {
+const cJSON *saved_pad(const cJSON *fields, int operand_index) {
     const cJSON *pads = member(fields, "pads");
+    return pads ? cJSON_GetArrayItem(pads, operand_index) : member(fields, "pad");
+}
+
+static bool decode_case(const cJSON *fields, bench_case *item) {
     bool valid = true;
     for (int i = 0; i < 3; i++)
-        valid &= read_count(pads ? cJSON_GetArrayItem(pads, i) : member(fields, "pad"), 0,
-                            &item->pads[i]);
+        valid &= read_count(saved_pad(fields, i), 0, &item->pads[i]);
     int transposes = choice_at(fields, "trans", trans_names, COUNT(trans_names) - 1),
         layout = choice_at(fields, "layout", layout_names, COUNT(layout_names) - 1),
         fill = choice_at(fields, "fill", fill_names, FILL_COUNT);

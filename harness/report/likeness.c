@@ -5,29 +5,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *difference_of(const cJSON *old, const cJSON *new, const char *path) {
-    static char text[768];
-    if ((!old && !new) || cJSON_Compare(old, new, true))
-        return NULL;
-    for (int side = 0; side < 2 && old && new &&cJSON_IsObject(old) && cJSON_IsObject(new);
-         side++) {
-        for (const cJSON *one = (side ? new : old)->child; one; one = one->next) {
-            char inner[128];
-            SET_TEXT(inner, "%s.%s", path, one->string);
-            if (difference_of(member(old, one->string), member(new, one->string), inner))
-                return text;
-        }
-    }
+static void report(const cJSON *old, const cJSON *new, const char *path, difference_sink *sink,
+                   void *context) {
     char *before = cJSON_PrintUnformatted(old), *after = cJSON_PrintUnformatted(new);
-    SET_TEXT(text, "%s was %.300s, and is %.300s", path, before ? before : "not set",
-             after ? after : "not set");
+    char *text = new_text("%s was %s, and is %s", path, before ? before : "not set",
+                          after ? after : "not set");
+    sink(text, context);
+    free(text);
     free(before);
     free(after);
-    return text;
+}
+
+void find_differences(const cJSON *old, const cJSON *new, const char *path, difference_sink *sink,
+                      void *context) {
+    if (!old || !new || !cJSON_IsObject(old) || !cJSON_IsObject(new)) {
+        if ((old || new) && !cJSON_Compare(old, new, true))
+            report(old, new, path, sink, context);
+        return;
+    }
+    for (int side = 0; side < 2; side++) {
+        for (const cJSON *one = (side ? new : old)->child; one; one = one->next) {
+            char *inner = new_text("%s.%s", path, one->string);
+            if (!side || !member(old, one->string))
+                find_differences(member(old, one->string), member(new, one->string), inner, sink,
+                                 context);
+            free(inner);
+        }
+    }
+}
+
+static char first_difference[768];
+
+static void keep_first(const char *text, void *context) {
+    if (!*first_difference)
+        SET_TEXT(first_difference, "%s", text);
 }
 
 const char *difference_at(const cJSON *old, const cJSON *new, const char *path) {
-    return difference_of(member_at(old, path), member_at(new, path), path);
+    *first_difference = '\0';
+    find_differences(member_at(old, path), member_at(new, path), path, keep_first, NULL);
+    return *first_difference ? first_difference : NULL;
 }
 
 static const char *difference_among(const cJSON *old, const cJSON *new, const char *const *paths) {

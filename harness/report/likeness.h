@@ -4,8 +4,13 @@
 
 #include "harness/report/json_cursor.h"
 
-/* Both return the first difference between two programs' `mmbench` objects in words, or NULL. The
- * text lasts until the next call. */
+/* Hands over each difference between two values in words. `path` names them. */
+typedef void difference_sink(const char *text, void *context);
+void find_differences(const cJSON *old, const cJSON *new, const char *path, difference_sink *sink,
+                      void *context);
+
+/* The rest return the first difference between two programs' `mmbench` objects in words, or NULL.
+ * The text lasts until the next call. */
 
 /* In the settings, or in the hardware that either's backend ran on and both describe. */
 const char *difference_of_runs(const cJSON *old, const cJSON *new);

@@ -56,10 +56,10 @@ static merged_program *home_for(merger *m, const saved_file *file, const saved_p
             edition == 1 ? new_text("%s", from->key) : new_text("%s#%d", from->key, edition);
         merged_program *home = program_named(m, key);
         if (!home) {
-            if (edition > 1)
-                note("%s: %s is kept apart, as %s: %s", file->path, from->key, key, reason);
+
             cJSON *about = must(cJSON_Duplicate(from->about, true));
             if (edition > 1) {
+                note("%s: %s is kept apart, as %s: %s", file->path, from->key, key, reason);
                 cJSON_DeleteItemFromObjectCaseSensitive(about, "edition");
                 cJSON_AddNumberToObject(about, "edition", edition);
             }
@@ -113,13 +113,11 @@ merger merge_files(const saved_file *files, size_t count) {
     return m;
 }
 
-static void keep(void *result) {}
-
 void free_merger(merger *m) {
     for (size_t i = 0; i < m->count; i++) {
         merged_program *p = &m->programs[i];
-        tdestroy(p->by_fields, keep);
-        tdestroy(p->by_name, keep);
+        tdestroy(p->by_fields, keep_key);
+        tdestroy(p->by_name, keep_key);
         cJSON_Delete(p->about);
         free(p->results);
         free(p->key);

@@ -7,7 +7,6 @@
 typedef struct {
     char *key;
     cJSON *about;
-
     const saved_result **results;
     size_t count;
     void *by_fields, *by_name; /* search trees over the results */

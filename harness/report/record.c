@@ -1,14 +1,11 @@
 #include "harness/report/record.h"
 
-#include <ctype.h>
-
 backend_title title_of(const record *r) {
     backend_title title;
     SET_TEXT(title.text, "%s%s", r->backend, r->traits & MMB_EMULATED ? "*" : "");
     if (r->threads && !r->default_threads)
         APPEND(title.text, " %dt", r->threads);
-    for (char *at = title.text; *at; at++) /* a saved name may hold anything */
-        *at = iscntrl((unsigned char)*at) ? ' ' : *at;
+    blank_controls(title.text); /* a saved name may hold anything */
     return title;
 }
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 record entrant_record(const entrant *who, const bench_case *item) {
-
     return (record){
         .item = *item,
         .backend = who->backend->name,

@@ -22,10 +22,8 @@ void read_earlier_run(earlier_run *earlier, const options *given) {
                 r->record.backend);
 }
 
-static void keep(void *result) {}
-
 void free_earlier_run(earlier_run *earlier) {
-    tdestroy(earlier->tree, keep);
+    tdestroy(earlier->tree, keep_key);
     free_saved(&earlier->file);
 }
 

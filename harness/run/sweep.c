@@ -25,7 +25,7 @@ typedef struct {
     digest summary;
     earlier_run earlier;
     results saved;
-    bool has_run; /* some case was not skipped */
+
 } sweep;
 
 /* Returns how many entrants have no result for the case yet. */
@@ -109,15 +109,20 @@ static size_t open_table(sweep *s, table *t) {
     return left;
 }
 
+static bool has_run(const sweep *s) {
+    return s->summary.outcomes[STATUS_OK] || s->summary.outcomes[STATUS_UNCHECKED] ||
+           has_failures(&s->summary);
+}
+
 static int exit_status(const sweep *s) {
     if (interrupted()) {
         note("interrupted%s",
-             s->saved.json.path && s->has_run ? "; --resume continues the sweep" : "");
+             s->saved.json.path && has_run(s) ? "; --resume continues the sweep" : "");
         return EXIT_INTERRUPTED;
     }
     if (has_failures(&s->summary))
         return EXIT_CASE_FAILED;
-    if (s->has_run)
+    if (has_run(s))
         return EXIT_SUCCESS;
     note("nothing could be run: every case was skipped");
     return EXIT_USAGE;
@@ -125,7 +130,7 @@ static int exit_status(const sweep *s) {
 
 /* Reasons for skipping are no substitute for the results that a file holds. */
 static bool is_worth_saving(const sweep *s) {
-    return s->has_run || s->given->resume || !(s->saved.json.existed || s->saved.csv.existed);
+    return has_run(s) || s->given->resume || !(s->saved.json.existed || s->saved.csv.existed);
 }
 
 static void save_news(void *context) {
@@ -189,8 +194,6 @@ static int run_cases(sweep *s) {
                 break;
         }
         add_to_digest(&s->summary, s->records, s->field.count);
-        for (size_t i = 0; i < s->field.count; i++)
-            s->has_run |= s->records[i].verdict.status != STATUS_SKIPPED;
     }
     set_chore(NULL, NULL);
     if (done && is_worth_saving(s))

@@ -3,13 +3,13 @@
  * the one before parts of K are added up. */
 #include "kernels/cpu/gemm.h"
 
+#include "kernels/cpu/sizes.h"
+
 #include <omp.h>
 
 typedef struct {
     int64_t first[AXES], sizes[AXES];
 } box;
-
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* The parts of K of one rectangle are consecutive tasks. */
 static box box_of(const cpu_plan *plan, int64_t task) {

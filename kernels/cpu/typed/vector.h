@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_TYPED_VECTOR_H
 #define KERNELS_CPU_TYPED_VECTOR_H
 
-#include "mmbench.h"
+#include "kernels/cpu/sizes.h"
 
 #if defined(HALF_WIDTH)
 #include <immintrin.h>
@@ -30,8 +30,6 @@ typedef real loose_vector
     __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(real)), may_alias));
 
 #define UNROLLED _Pragma("GCC unroll 16")
-
-MMB_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 MMB_INLINE vector load(const real *from) { return *(const loose_vector *)from; }
 MMB_INLINE void store(real *to, vector value) { *(loose_vector *)to = value; }
