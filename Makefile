@@ -28,7 +28,8 @@ HOST_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -fopenmp $(WARNINGS) \
 RUN_PATHS := $(call libdir,openblas) $(call libdir,libcjson)
 LIBRARIES := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson) -fopenmp -ldl -lm
 
-SOURCES := $(filter-out harness/device/gpu.c kernels/cpu/leaves.c, \
+GPU_DEVICE := harness/device/gpu.c harness/device/gpu_limits.c
+SOURCES := $(filter-out $(GPU_DEVICE) kernels/cpu/leaves.c, \
                         $(wildcard harness/*.c harness/*/*.c backends/*.c kernels/cpu/*.c))
 
 ISAS := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512 avx512half)
@@ -45,7 +46,7 @@ HOST_FLAGS += -DWITH_CUDA $(patsubst -I%,-isystem %,$(call nvcc_says,INCLUDES))
 LIBRARIES += $(CUDA_LIBDIRS:%=-L%) -lcudart -lstdc++
 RUN_PATHS += $(CUDA_LIBDIRS)
 SOURCES += $(wildcard kernels/cuda/*.cu kernels/cuda/*/*.cu harness/device/*.cu) \
-           $(wildcard kernels/cuda/*.c backends/gpu/*.c) harness/device/gpu.c
+           $(wildcard kernels/cuda/*.c backends/gpu/*.c) $(GPU_DEVICE)
 ARCHS := $(if $(filter all,$(CUDA_ARCH)),$(shell $(NVCC) --list-gpu-code),$(subst $(comma), ,$(CUDA_ARCH)))
 ARCHS := $(patsubst 90,90a,$(ARCHS:sm_%=%))
 # Later GPUs compile this one's PTX when they first run it.

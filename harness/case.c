@@ -9,6 +9,7 @@
 const char *const fill_names[] = {"uniform", "normal", "positive", "zeros", "ones", "wide", NULL};
 const char *const check_names[] = {"full", "reference", "none", NULL};
 const char *const cache_names[] = {"cold", "warm", NULL};
+const char *const transfer_names[] = {"none", "pageable", "pinned", NULL};
 const char *const trans_names[] = {"NN", "NT", "TN", "TT", NULL};
 const char *const layout_names[] = {"row", "col", NULL};
 

@@ -31,6 +31,10 @@ extern const char *const check_names[CHECK_COUNT + 1];
 typedef enum { CACHE_COLD, CACHE_WARM, CACHE_COUNT } cache_state;
 extern const char *const cache_names[CACHE_COUNT + 1];
 
+/* The host memory from which a GPU's operands come, and to which C goes, in every timed call. */
+typedef enum { TRANSFER_NONE, TRANSFER_PAGEABLE, TRANSFER_PINNED, TRANSFER_COUNT } transfer_kind;
+extern const char *const transfer_names[TRANSFER_COUNT + 1];
+
 typedef struct {
     uint64_t seed;
     check_level check;

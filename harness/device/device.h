@@ -6,12 +6,14 @@
 #include "harness/support.h"
 
 enum { OPERAND_A, OPERAND_B, OPERAND_C, OPERAND_COUNT };
+enum { MOST_STAGES = 3 };
 
 typedef struct {
     char name[256];
     double memory_bytes, cache_bytes;
     int units, major, minor; /* a GPU's multiprocessors and compute capability */
     int driver, runtime;     /* CUDA versions, as 13000 */
+    char uuid[48];           /* as NVML knows the GPU; never published */
 } device_info;
 
 /* Starts a batch of calls, without waiting for them. */
@@ -55,10 +57,17 @@ typedef struct {
     void (*discard)(void *recording);
     /* Seconds that the device stays busy after the stream has run `batch`. */
     double (*overhang)(work batch);
+    void *(*allocate_pinned)(size_t bytes); /* host memory; NULL when it does not fit */
+    void (*release_pinned)(void *data);
+    void (*start_copy)(void *to, const void *from, size_t bytes);
+    /* Runs up to MOST_STAGES in order, and adds the seconds of each to `seconds`. */
+    void (*time_stages)(const work *stages, int count, double *seconds);
+    /* Seconds for a kernel that does nothing: in a recording, or launched and perhaps awaited. */
+    double (*launch_seconds)(bool recorded, bool awaited);
     /* NULL where `time` empties the whole cache. */
     void (*evict)(stretch);
 
-    /* The roofline; NULL or NaN where it is not known. `patience` is the time worth spending. */
+    /* The roofline; NaN where it is not known. `patience` is the time worth spending. */
     double (*peak_flops)(mmb_dtype dtype, int threads, double patience);
     double (*read_seconds)(const stretch matrices[OPERAND_COUNT], int threads, bool cold);
 } device_methods;

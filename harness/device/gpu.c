@@ -1,6 +1,7 @@
 /* An NVIDIA GPU as a device. All work goes to the thread's default stream, because a plugin that
  * names no stream is compiled to launch there too, and so can be recorded. */
 #include "harness/device/device.h"
+#include "harness/device/gpu_limits.h"
 #include "harness/device/gpu_passes.h"
 
 #include <cuda_runtime_api.h>
@@ -10,7 +11,7 @@
 /* Libraries load their kernels on first use, and need room for that. */
 static const double RESERVED_BYTES = 256 << 20;
 
-static cudaEvent_t started, stopped;
+static cudaEvent_t marks[MOST_STAGES + 1];
 static void *eviction_zeros;
 static size_t eviction_bytes;
 
@@ -21,15 +22,21 @@ static void require(cudaError_t error) {
 
 static void clear(void *data, size_t bytes) { require(cudaMemsetAsync(data, 0, bytes, STREAM)); }
 
-static void *reserve(size_t bytes) {
+static void *reserve_with(cudaError_t (*allocator)(void **, size_t), size_t bytes) {
     void *data = NULL;
-    cudaError_t error = cudaMalloc(&data, bytes);
+    cudaError_t error = allocator(&data, bytes);
     if (error == cudaErrorMemoryAllocation)
         cudaGetLastError();
     else
         require(error);
     return data;
 }
+
+static void *reserve(size_t bytes) { return reserve_with(cudaMalloc, bytes); }
+
+static void *allocate_pinned(size_t bytes) { return reserve_with(cudaMallocHost, bytes); }
+
+static void release_pinned(void *data) { require(cudaFreeHost(data)); }
 
 static void *allocate(size_t bytes) {
     void *data = reserve(bytes);
@@ -65,8 +72,13 @@ static const char *open_gpu(int index, device_info *info) {
     info->major = card.major;
     info->minor = card.minor;
 
-    require(cudaEventCreate(&started));
-    require(cudaEventCreate(&stopped));
+    SET_TEXT(info->uuid, "GPU");
+    for (int i = 0; i < (int)sizeof card.uuid.bytes; i++)
+        APPEND(info->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
+               (unsigned char)card.uuid.bytes[i]);
+
+    for (size_t i = 0; i < COUNT(marks); i++)
+        require(cudaEventCreate(&marks[i]));
     eviction_bytes = 2 * (size_t)card.l2CacheSize;
     eviction_zeros = allocate(eviction_bytes);
     if (!eviction_zeros)
@@ -77,6 +89,7 @@ static const char *open_gpu(int index, device_info *info) {
                  card.major, card.minor);
         return reason;
     }
+    learn_gpu_limits(index, info, eviction_zeros);
     return NULL;
 }
 
@@ -92,8 +105,12 @@ static void release(void *data) { require(cudaFree(data)); }
 
 static void unmap_operand(void *data, size_t bytes) { release(data); }
 
-static void copy(void *to, const void *from, size_t bytes) {
+static void start_copy(void *to, const void *from, size_t bytes) {
     require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, STREAM));
+}
+
+static void copy(void *to, const void *from, size_t bytes) {
+    start_copy(to, from, bytes);
     require(cudaStreamSynchronize(STREAM));
 }
 
@@ -115,19 +132,28 @@ static void finish(void) {
     require(cudaDeviceSynchronize());
 }
 
+static void time_stages(const work *stages, int count, double *seconds) {
+    require(cudaEventRecord(marks[0], STREAM));
+    for (int i = 0; i < count; i++) {
+        stages[i].start(stages[i].context);
+        require(cudaEventRecord(marks[i + 1], STREAM));
+    }
+    finish();
+    for (int i = 0; i < count; i++) {
+        float milliseconds;
+        require(cudaEventElapsedTime(&milliseconds, marks[i], marks[i + 1]));
+        seconds[i] += 1e-3 * milliseconds;
+    }
+}
+
+static void replay(void *recording) { require(cudaGraphLaunch(recording, STREAM)); }
+
 static double time_batch(work batch, void *recording, bool cold) {
+    double seconds = 0;
     if (cold)
         launch_eviction(eviction_zeros, eviction_bytes);
-    require(cudaEventRecord(started, STREAM));
-    if (recording)
-        require(cudaGraphLaunch(recording, STREAM));
-    else
-        batch.start(batch.context);
-    require(cudaEventRecord(stopped, STREAM));
-    finish();
-    float milliseconds;
-    require(cudaEventElapsedTime(&milliseconds, started, stopped));
-    return 1e-3 * milliseconds;
+    time_stages(recording ? &(work){replay, recording} : &batch, 1, &seconds);
+    return seconds;
 }
 
 static void *record(work batch) {
@@ -181,4 +207,11 @@ const device_methods gpu_device = {
     .record = record,
     .discard = discard,
     .overhang = overhang,
+    .allocate_pinned = allocate_pinned,
+    .release_pinned = release_pinned,
+    .start_copy = start_copy,
+    .time_stages = time_stages,
+    .launch_seconds = gpu_launch_seconds,
+    .peak_flops = gpu_peak_flops,
+    .read_seconds = gpu_read_seconds,
 };

@@ -15,14 +15,26 @@ __global__ void __launch_bounds__(THREADS) mmbench_pass(const pass p) {
     }
 }
 
-__global__ void mmbench_evict(uint4 *zeros, size_t count) {
-    size_t i = size_t(blockIdx.x) * THREADS + threadIdx.x;
-    if (i >= count)
-        return;
-    uint4 words = zeros[i];
+__global__ void mmbench_read(uint4 *zeros, size_t count, int passes) {
+    unsigned found = 0;
+    for (int pass = 0; pass < passes; pass++) {
+#pragma unroll 4
+        for (size_t i = size_t(blockIdx.x) * THREADS + threadIdx.x; i < count;
+             i += size_t(gridDim.x) * THREADS) {
+            uint4 words = __ldcg(zeros + i);
+            found |= words.x | words.y | words.z | words.w;
+        }
+    }
     /* Never true, but the compiler must load to know that. */
-    if (words.x | words.y | words.z | words.w)
-        zeros[i] = uint4{};
+    if (found)
+        *zeros = uint4{};
+}
+
+__global__ void mmbench_nothing() {}
+
+void read(void *zeros, size_t bytes, int passes, size_t blocks) {
+    mmbench_read<<<unsigned(blocks), THREADS, 0, cudaStreamPerThread>>>(
+        static_cast<uint4 *>(zeros), bytes / sizeof(uint4), passes);
 }
 
 } // namespace
@@ -33,7 +45,11 @@ void launch_pass(const pass *p) {
 }
 
 void launch_eviction(void *zeros, size_t bytes) {
-    size_t count = bytes / sizeof(uint4);
-    mmbench_evict<<<unsigned((count + THREADS - 1) / THREADS), THREADS, 0, cudaStreamPerThread>>>(
-        static_cast<uint4 *>(zeros), count);
+    read(zeros, bytes, 1, (bytes / sizeof(uint4) + THREADS - 1) / THREADS);
 }
+
+void launch_reading(void *zeros, size_t bytes, int passes, int multiprocessors) {
+    read(zeros, bytes, passes, size_t(multiprocessors) * 1024 / THREADS);
+}
+
+void launch_nothing(void) { mmbench_nothing<<<1, 1, 0, cudaStreamPerThread>>>(); }

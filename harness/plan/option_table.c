@@ -198,6 +198,9 @@ const option option_table[] = {
      .help = "sample each case on each backend for this long, and keep a time series"},
     {"cache", "cold|warm", set_choice, AT(cache), .choices = cache_names,
      .help = "whether a call finds its operands in cache (default: cold on a GPU, warm on a CPU)"},
+    {"transfer", "LIST", add_choice, AT(transfers), .list = true, .choices = transfer_names,
+     .help = "none (the default), pageable or pinned: a GPU's time includes the upload from such "
+             "host memory and the download, and the three parts are shown too"},
     {"timeout", "SECONDS", set_real, AT(run.timeout), .least = 0.001, .most = 1e6,
      .help = "for one case on one backend, checks included; a case predicted to need more is "
              "skipped (default 60)"},

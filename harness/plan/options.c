@@ -48,6 +48,8 @@ static void fill_defaults(options *given) {
         apply(find_option("--shapes"), "128..2048", given);
     if (!given->threads.count)
         apply(find_option("--threads"), as_number(usable_cpus()).text, given);
+    if (!given->transfers.count)
+        apply(find_option("--transfer"), "none", given);
     given->run.device = (int)given->device;
     given->run.sets_cache = given->cache >= 0;
     given->run.cache = given->cache == CACHE_WARM ? CACHE_WARM : CACHE_COLD;
@@ -73,6 +75,8 @@ static void require_command(const option *row, command_kind kind) {
 static void refuse_conflicts(const options *given) {
     if (given->run.profile && (given->json || given->csv))
         die("--profile checks and times nothing, so there is nothing for --json or --csv to save");
+    if (given->run.profile && given->transfers.count)
+        die("--profile makes one call on operands that are in place, so it takes no --transfer");
     if (given->run.runs && given->run.seconds)
         die("--runs and --time both say when sampling ends; give one of them");
     if (given->label && given->futhark_program)
@@ -133,4 +137,5 @@ void free_options(options *given) {
     free(given->transposes.items);
     free(given->batches.items);
     free(given->threads.items);
+    free(given->transfers.items);
 }

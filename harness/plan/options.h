@@ -32,7 +32,7 @@ typedef struct {
     command_kind kind;
     text_list shapes, shapes_files, backends, plugins;
     number_list dtypes, transposes, batches; /* empty unless given */
-    number_list threads;
+    number_list threads, transfers;
     int out_dtype; /* -1: each input type's own */
     int layout, fill, check;
     int cache;          /* -1: each device's own */

@@ -51,6 +51,18 @@ static double figure_or_zero(const cJSON *fields, const char *path) {
 
 static char *copy_of(const char *text) { return *text ? must(strdup(text)) : NULL; }
 
+static void decode_vitals(const cJSON *gpu, record *r) {
+    const cJSON *throttle;
+    cJSON_ArrayForEach(
+        throttle, member(gpu, "throttles")) for (int bit = 0;
+                                                 bit < THROTTLE_BITS && cJSON_IsString(throttle);
+                                                 bit++) if (throttle_names[bit] &&
+                                                            strcmp(throttle->valuestring,
+                                                                   throttle_names[bit]) == 0)
+        r->gpu.sums.throttles |= 1U << bit;
+    r->joules = figure_or_zero(gpu, "joules");
+}
+
 static bool decode_times(const cJSON *fields, record *r) {
     const cJSON *interval = member(fields, "ci_ns"),
                 *floors = member_at(fields, "roofline.floors_ns");
@@ -68,14 +80,21 @@ static bool decode_times(const cJSON *fields, record *r) {
     r->baseline = r->speedup ? copy_of(text_at(fields, "baseline")) : NULL;
     for (bound kind = 0; kind < BOUND_COUNT; kind++)
         r->roof.floors_ns[kind] = figure_or_zero(floors, bound_names[kind]);
+    for (int part = 0; part < PART_COUNT; part++)
+        r->parts_ns[part] = figure_or_zero(member(fields, "parts_ns"), part_names[part]);
+    decode_vitals(member(fields, "gpu"), r);
     return s->low > 0 && s->low <= s->median && s->median <= s->high && isfinite(s->high);
 }
 
 const char *decode_fields(const cJSON *fields, record *r) {
     int outcome = choice_at(fields, "status", status_names, STATUS_COUNT);
-    if (outcome < 0 || !decode_case(fields, &r->item))
+    int transfer = member(fields, "transfer")
+                       ? choice_at(fields, "transfer", transfer_names, TRANSFER_COUNT)
+                       : TRANSFER_NONE;
+    if (outcome < 0 || transfer < 0 || !decode_case(fields, &r->item))
         return "does not say which case it is, or how that went";
     r->verdict.status = (status)outcome;
+    r->transfer = (transfer_kind)transfer;
     r->threads = (int)fmin(INT32_MAX, figure_or_zero(fields, "threads"));
     read_count(member(fields, "calls"), 0, &r->calls);
     r->name = copy_of(text_at(fields, "name"));

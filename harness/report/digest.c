@@ -41,6 +41,10 @@ static void add_times(digest *d, standing *s, const record *r) {
         keep_highest(&s->first_call, r, 1e-9 * r->first_call_ns);
     if (r->burst_ns)
         keep_highest(&s->burst, r, median / r->burst_ns);
+    if (r->joules)
+        keep_highest(&s->thrift, r, record_gflop_per_joule(r));
+    s->throttled += r->gpu.sums.throttles != 0;
+    s->throttles |= r->gpu.sums.throttles;
     s->costed += r->calls > 0;
     s->call_seconds += 1e-9 * median * (double)r->calls;
     if (!r->statistics.settled && record_spread(r) > 0.01) {
@@ -85,6 +89,7 @@ void add_to_digest(digest *d, const record *records, size_t count) {
             keep_highest(&s->first_failure, r, 1);
     }
     rank_calls(d, records, count);
+    add_to_crossovers(&d->crossovers, records, count);
 }
 
 bool has_failures(const digest *d) {
@@ -113,6 +118,13 @@ static void print_standing(FILE *out, const digest *d, const standing *s, int co
                s->first_call.name);
     if (s->burst.value)
         APPEND(text, "; it started %s as fast on %s", as_ratio(s->burst.value).text, s->burst.name);
+    if (s->thrift.value)
+        APPEND(text, "; up to %.3g GFLOP/J, on %s", s->thrift.value, s->thrift.name);
+    if (s->throttled)
+        APPEND(text, "; %zu throttled by", s->throttled);
+    for (int bit = 0; bit < THROTTLE_BITS; bit++)
+        if (s->throttles >> bit & 1)
+            APPEND(text, " %s%s", throttle_names[bit], s->throttles >> bit > 1 ? "," : "");
     if (s->costed && s->costed == d->imported)
         APPEND(text, "; %s for all the calls", as_seconds(s->call_seconds).text);
     int padding = column - 1 - text_width(s->title.text);
@@ -129,6 +141,7 @@ void print_digest(FILE *out, const digest *d) {
     fputs(d->count ? "\n" : "", out);
     for (size_t i = 0; i < d->count; i++)
         print_standing(out, d, &d->backends[i], column);
+    print_crossovers(out, &d->crossovers);
     if (d->call_seconds && d->imported > 1) {
         fputs("\nThe calls, by their share of the time:\n", out);
         for (const extreme *one = d->costliest; one < d->costliest + RANKED_CALLS && one->value;
@@ -147,4 +160,7 @@ void warn_of_unsettled(const digest *d) {
              d->unsettled, d->unsettled == 1 ? "" : "s", 100 * d->widest.value, d->widest.name);
 }
 
-void free_digest(digest *d) { free(d->backends); }
+void free_digest(digest *d) {
+    free(d->backends);
+    free_crossovers(&d->crossovers);
+}

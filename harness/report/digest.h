@@ -1,8 +1,8 @@
-/* The summary that ends a sweep. Its memory does not grow with the number of cases. */
+/* The summary that ends a sweep. */
 #ifndef HARNESS_REPORT_DIGEST_H
 #define HARNESS_REPORT_DIGEST_H
 
-#include "harness/report/record.h"
+#include "harness/report/crossover.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,9 @@ typedef struct {
     double log_ratios, call_seconds;
     size_t costed; /* cases in `call_seconds` */
     bool only_baseline;
-    extreme worst, first_failure, first_call, burst;
+    extreme worst, first_failure, first_call, burst, thrift;
+    size_t throttled;   /* cases */
+    unsigned throttles; /* that any of them met */
 } standing;
 
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
     size_t imported;                 /* cases that a file gave a number of calls */
     extreme costliest[RANKED_CALLS]; /* in seconds on the baseline, the highest first */
     double call_seconds;
+    crossovers crossovers;
 } digest;
 
 /* The records of one case. */

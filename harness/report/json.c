@@ -20,7 +20,7 @@ void add_published(cJSON *object, const char *key, const char *text) {
 static cJSON *figure(double value) {
     char digits[32];
     SET_TEXT(digits, "%.6g", value);
-    return cJSON_CreateRaw(digits);
+    return isfinite(value) ? cJSON_CreateRaw(digits) : cJSON_CreateNull();
 }
 
 static void add_figure(cJSON *object, const char *key, double value) {
@@ -57,6 +57,8 @@ static cJSON *case_fields(const record *r) {
     cJSON_AddStringToObject(fields, "fill", fill_names[item->fill]);
     if (r->threads)
         cJSON_AddNumberToObject(fields, "threads", r->threads);
+    if (r->transfer)
+        cJSON_AddStringToObject(fields, "transfer", transfer_names[r->transfer]);
     set_calls(fields, r->calls, r->name);
     cJSON_AddStringToObject(fields, "status", status_names[r->verdict.status]);
     return fields;
@@ -85,6 +87,9 @@ static void add_times(cJSON *fields, const record *r) {
     cJSON_AddNumberToObject(fields, "first_call_ns", r->first_call_ns);
     if (r->burst_ns)
         cJSON_AddNumberToObject(fields, "burst_ns", r->burst_ns);
+    cJSON *parts = r->transfer ? cJSON_AddObjectToObject(fields, "parts_ns") : NULL;
+    for (int part = 0; parts && part < PART_COUNT; part++)
+        cJSON_AddNumberToObject(parts, part_names[part], r->parts_ns[part]);
     add_figure(fields, "gflops", record_gflops(r));
     if (r->baseline) {
         cJSON_AddStringToObject(fields, "baseline", r->baseline);
@@ -98,7 +103,24 @@ static void add_roofline(cJSON *fields, const record *r) {
     cJSON_AddStringToObject(roof, "bound", bound_names[bound_of(&r->roof)]);
     cJSON *floors = cJSON_AddObjectToObject(roof, "floors_ns");
     for (bound kind = 0; kind < BOUND_COUNT; kind++)
-        add_figure(floors, bound_names[kind], r->roof.floors_ns[kind]);
+        if (r->roof.floors_ns[kind])
+            add_figure(floors, bound_names[kind], r->roof.floors_ns[kind]);
+}
+
+static void add_vitals(cJSON *fields, const record *r) {
+    cJSON *gpu = cJSON_AddObjectToObject(fields, "gpu");
+    for (int sensor = 0; sensor < SENSOR_COUNT; sensor++)
+        add_figure(gpu, sensor_names[sensor], rint(mean_reading(&r->gpu, sensor)));
+    cJSON *throttles = cJSON_AddArrayToObject(gpu, "throttles");
+    for (int bit = 0; bit < THROTTLE_BITS; bit++)
+        if (r->gpu.sums.throttles >> bit & 1)
+            cJSON_AddItemToArray(throttles, cJSON_CreateString(throttle_names[bit]));
+    if (r->joules) {
+        add_figure(gpu, "joules", r->joules);
+        add_figure(gpu, "gflop_per_joule", record_gflop_per_joule(r));
+    }
+    if (r->shared_gpu)
+        cJSON_AddTrueToObject(gpu, "shared");
 }
 
 static void add_series(cJSON *fields, const timeline *line) {
@@ -109,6 +131,13 @@ static void add_series(cJSON *fields, const timeline *line) {
     for (const timeline_point *p = line->points; p < line->points + line->count; p++) {
         cJSON_AddItemToArray(when, figure(point_seconds(p)));
         cJSON_AddItemToArray(calls, figure(point_ns(p)));
+    }
+    for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+        if (isnan(line->points[line->count - 1].state.of[sensor]))
+            continue;
+        cJSON *readings = cJSON_AddArrayToObject(object, sensor_names[sensor]);
+        for (const timeline_point *p = line->points; p < line->points + line->count; p++)
+            cJSON_AddItemToArray(readings, figure(rint(p->state.of[sensor] / p->samples)));
     }
 }
 
@@ -131,6 +160,8 @@ cJSON *dataset_value(const record *r) {
     add_times(fields, r);
     if (is_known(&r->roof))
         add_roofline(fields, r);
+    if (mean_reading(&r->gpu, SENSOR_CLOCK) > 0)
+        add_vitals(fields, r);
     if (r->course.count)
         add_series(fields, &r->course);
     if (r->verdict.status == STATUS_OK) {

@@ -104,6 +104,8 @@ static cJSON *describe_machine(const field *f) {
     const device_info *gpu = gpu_in_use(f);
     if (gpu) {
         cJSON *card = add_device(machine, "gpu", gpu, "multiprocessors");
+        if (f->power_limit_watts > 0)
+            cJSON_AddNumberToObject(card, "power_limit_w", f->power_limit_watts);
         add_version(card, "compute_capability", gpu->major, gpu->minor);
         add_version(card, "cuda_driver", gpu->driver / 1000, gpu->driver % 1000 / 10);
         add_version(card, "cuda_runtime", gpu->runtime / 1000, gpu->runtime % 1000 / 10);

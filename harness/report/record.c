@@ -1,11 +1,18 @@
 #include "harness/report/record.h"
 
-backend_title title_of(const record *r) {
+backend_title title_without_transfer(const record *r) {
     backend_title title;
     SET_TEXT(title.text, "%s%s", r->backend, r->traits & MMB_EMULATED ? "*" : "");
     if (r->threads && !r->default_threads)
         APPEND(title.text, " %dt", r->threads);
     blank_controls(title.text); /* a saved name may hold anything */
+    return title;
+}
+
+backend_title title_of(const record *r) {
+    backend_title title = title_without_transfer(r);
+    if (r->transfer)
+        APPEND(title.text, " %s", transfer_names[r->transfer]);
     return title;
 }
 
@@ -24,7 +31,8 @@ static const record *baseline_of(const record *r, const record *records, size_t 
     for (const record *other = records; other < records + count; other++) {
         bool wanted = named ? strcmp(other->backend, named) == 0 : is_vendor_beside(other, r);
         bool same_threads = !r->threads || !other->threads || r->threads == other->threads;
-        if (wanted && same_threads && has_time(other->verdict.status) &&
+        bool same_transfer = r->device != other->device || r->transfer == other->transfer;
+        if (wanted && same_threads && same_transfer && has_time(other->verdict.status) &&
             (!best || other->statistics.median < best->statistics.median))
             best = other;
     }

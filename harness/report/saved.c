@@ -192,6 +192,5 @@ int compare_records(const void *a, const void *b) {
     const record *x = a, *y = b;
     int order = compare_cases(&x->item, &y->item);
     order = order ? order : strcmp(x->backend, y->backend);
-    return order ? order
-                 : (x->default_threads ? 0 : x->threads) - (y->default_threads ? 0 : y->threads);
+    return order ? order : compare_ways(x, y);
 }

@@ -28,9 +28,10 @@ static int by_section_and_case(const void *a, const void *b) {
     if (x->section != y->section)
         return x->section < y->section ? -1 : 1;
     int order = compare_cases(&x->result->record.item, &y->result->record.item);
-    return order                      ? order
-           : x->program != y->program ? x->program < y->program ? -1 : 1
-                                      : x->result->record.threads - y->result->record.threads;
+    if (!order && x->program != y->program)
+        order = x->program < y->program ? -1 : 1;
+    order = order ? order : x->result->record.threads - y->result->record.threads;
+    return order ? order : compare_ways(&x->result->record, &y->result->record);
 }
 
 static bool fits_section(const viewer *v, size_t index, size_t section) {

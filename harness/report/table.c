@@ -35,7 +35,7 @@ static void rate_cell(const record *r, cell *c) {
 }
 
 static void roofline_cell(const record *r, cell *c) {
-    static const char *const brief[BOUND_COUNT] = {"ops", "mem"};
+    static const char *const brief[BOUND_COUNT] = {"ops", "mem", "lat"};
     if (is_known(&r->roof))
         SET_TEXT(c->text, "%.0f%% %s", fmin(999, 100 * roofline_share(r)),
                  brief[bound_of(&r->roof)]);
@@ -82,8 +82,8 @@ void fit_case(table *t, const bench_case *item) {
 }
 
 void fit_backend(table *t, const record *r) {
-    t->backend_width =
-        (int)min64(WIDEST_BACKEND, max64(t->backend_width, text_width(title_of(r).text)));
+    t->backend_width = (int)min64(
+        WIDEST_BACKEND, max64(t->backend_width, text_width(title_without_transfer(r).text)));
     t->baseline_width =
         (int)min64(WIDEST_BASELINE, max64(t->baseline_width, text_width(r->backend)));
 }
@@ -158,6 +158,15 @@ static void print_figures(const table *t, const record *r) {
     fputc('\n', t->out);
 }
 
+static void print_parts(const table *t, const record *r) {
+    char text[160];
+    SET_TEXT(text, "%s:", transfer_names[r->transfer]);
+    for (int part = 0; part < PART_COUNT; part++)
+        APPEND(text, "%s %s %s", part ? "," : "", part_names[part],
+               as_seconds(1e-9 * r->parts_ns[part]).text);
+    print_wrapped(t->out, text, fprintf(t->out, "%*s", t->case_width + DTYPE_WIDTH + 3 * GAP, ""));
+}
+
 void print_case(table *t, const record *records, size_t count) {
     for (const record *r = records; r < records + count; r++) {
         case_name label = shape_name(&r->item);
@@ -165,15 +174,20 @@ void print_case(table *t, const record *records, size_t count) {
             APPEND(label.text, "%s", option_suffix(&r->item, 0).text);
         if (r != records && text_width(label.text) > t->case_width)
             *label.text = '\0'; /* it took a line of its own above */
-        int column = print_row_start(t, label.text, dtypes[r->item.dtype].name, title_of(r).text);
+        int column = print_row_start(t, label.text, dtypes[r->item.dtype].name,
+                                     title_without_transfer(r).text);
         t->has_emulated |= (r->traits & MMB_EMULATED) != 0;
         if (has_time(r->verdict.status)) {
-            t->has_events |= r->timer >= TIMER_EVENTS;
+            t->has_events |= r->timer >= TIMER_EVENTS && !r->transfer;
             print_figures(t, r);
+            if (r->transfer)
+                print_parts(t, r);
             continue;
         }
-        char text[sizeof r->verdict.reason + 16];
+        char text[sizeof r->verdict.reason + 48];
         SET_TEXT(text, "%s: %s", status_names[r->verdict.status], r->verdict.reason);
+        if (r->transfer)
+            APPEND(text, " (%s copies)", transfer_names[r->transfer]);
         set_style(t, is_failure(r->verdict.status) ? "31" : "2");
         print_wrapped(t->out, text, column);
         set_style(t, "0");

@@ -18,6 +18,7 @@ typedef struct {
     double spent;   /* seconds that count against --timeout */
     double sampled; /* seconds of samples */
     double call_seconds;
+    series parts[PART_COUNT];
 } runner;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     bool holds_timed_data;
     const runner *last_to_run;
     double clock; /* seconds of turns so far, of all runners */
+    vigil watch;
 } contest;
 
 /* Loops with `r` over the runners that are still in the race. */
@@ -71,6 +73,7 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
     asked->slot = r->who->slot;
     asked->settings = *settings;
     asked->item = r->result->item;
+    asked->transfer = r->who->transfer;
     asked->may_record = !r->who->backend->never_record;
     asked->reload = asked->step != STEP_ADMIT && !c->holds_timed_data && !settings->profile;
     asked->audit =
@@ -89,10 +92,16 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
     return r->stage == RACING;
 }
 
+static void free_parts(runner *r) {
+    for (int part = 0; part < PART_COUNT; part++)
+        free_series(&r->parts[part]);
+}
+
 static void admit(contest *c, runner *r) {
     record *result = r->result;
     reply answer;
     free_record(result);
+    free_parts(r);
     *r = (runner){r->who, result, .stage = RACING};
     result->verdict = (verdict){0};
     if (!revive(c->field, r->who, &result->verdict)) {
@@ -132,12 +141,19 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
     request asked = {STEP_TURN, .lead_in_seconds = lead_in, .turn_seconds = seconds,
                      .most_samples = most_samples};
     reply answer;
-    if (ask(c, r, &asked, 1 + lead_in + seconds + 4 * r->call_seconds, &answer)) {
+    watch_turn(&c->watch, &r->result->gpu, monotonic_seconds(), lead_in, seconds);
+    r->who->link->watch = r->result->device == MMB_GPU ? &c->watch : NULL;
+    bool goes_on = ask(c, r, &asked, 1 + lead_in + seconds + 4 * r->call_seconds, &answer);
+    r->who->link->watch = NULL;
+    if (goes_on) {
         add_turn(&r->result->times, answer.samples, (size_t)answer.count);
+        for (int part = 0; r->who->transfer && part < PART_COUNT; part++)
+            add_turn(&r->parts[part], answer.parts[part], (size_t)answer.count);
         r->sampled += answer.seconds;
         double start = c->clock + lead_in;
         c->clock = start + answer.seconds;
-        extend_timeline(&r->result->course, answer.samples, answer.count, start, c->clock);
+        extend_timeline(&r->result->course, answer.samples, answer.count, start, c->clock,
+                        &c->watch);
     }
 }
 
@@ -180,6 +196,8 @@ static bool take_rounds(contest *c, const pacing *pace) {
 static void drop_samples(contest *c) {
     EACH_RACING(c) {
         free_series(&r->result->times);
+        free_parts(r);
+        r->result->gpu = (vitals){0};
         r->result->course.warm_up_ends = c->clock;
         r->sampled = 0;
     }
@@ -205,24 +223,45 @@ static void sample_in_turns(contest *c, const pacing *pace) {
     take_rounds(c, pace->when_unsteady);
 }
 
+static bool shares_ceilings(const runner *a, const runner *b) {
+    return a->stage == RACING && !a->who->transfer && a->result->timer == b->result->timer &&
+           max64(1, a->who->threads) == max64(1, b->who->threads);
+}
+
 /* Once for each thread count, so that backends are held against the same ceilings. */
 static void survey(contest *c) {
     const double share_of_sampling = 0.05;
+    const bool shared_gpu = c->runners->result->device == MMB_GPU && count_gpu_processes() > 1;
     EACH_RACING(c) {
+        r->result->shared_gpu = shared_gpu;
+        if (r->who->transfer)
+            continue;
         const runner *twin = c->runners;
-        while (twin->stage != RACING || max64(1, twin->who->threads) != max64(1, r->who->threads))
+        while (!shares_ceilings(twin, r))
             twin++;
         request asked = {STEP_SURVEY, .turn_seconds = share_of_sampling * r->sampled};
         reply answer;
         if (twin != r)
             r->result->roof = twin->result->roof;
-        else if (r->result->device == MMB_CPU && ask(c, r, &asked, 1, &answer))
+        else if (ask(c, r, &asked, 1, &answer))
             r->result->roof = answer.roof;
     }
 }
 
-static void conclude(record *result, const run_settings *settings) {
+/* The card's power is that of the calls only if they fill most of the turns. */
+static double joules_of_call(const runner *r) {
+    const record *result = r->result;
+    double call_seconds = 1e-9 * result->statistics.mean,
+           timed = call_seconds * (double)result->calls_per_sample * (double)result->times.count;
+    return timed >= 0.8 * r->sampled ? fmax(0, metered_watts(&result->gpu) * call_seconds) : 0;
+}
+
+static void conclude(const runner *r, const run_settings *settings) {
+    record *result = r->result;
     result->statistics = summarise(&result->times);
+    for (int part = 0; part < PART_COUNT && r->parts[part].count; part++)
+        result->parts_ns[part] = summarise(&r->parts[part]).median;
+    result->joules = joules_of_call(r);
     result->burst_ns = burst_ns(&result->course, result->statistics.low);
     if (!is_long_run(settings))
         free_timeline(&result->course);
@@ -257,6 +296,7 @@ static bool run_heat(contest *c) {
         pacing pace =
             pacing_for(&c->runners[0].result->item, c->runners[0].result->device, settings);
         c->clock = 0;
+        c->watch = new_vigil();
         arm(c, &pace);
         sample_in_turns(c, &pace);
         survey(c);
@@ -267,7 +307,7 @@ static bool run_heat(contest *c) {
     bool again = false;
     for (runner *r = c->runners; r < c->runners + c->count; r++) {
         if (r->stage == RACING && !interrupted())
-            conclude(r->result, settings);
+            conclude(r, settings);
         r->stage = r->stage == RACING ? FINISHED : r->stage;
         again |= r->stage == WAITING;
     }
@@ -284,5 +324,7 @@ void run_contest(field *f, mmb_device device, record *records, const char *dump_
         quiet_cpus();
     while (c.count && run_heat(&c) && !interrupted())
         continue;
+    for (size_t i = 0; i < c.count; i++)
+        free_parts(&c.runners[i]);
     free(c.runners);
 }

@@ -1,6 +1,7 @@
 #include "harness/run/field.h"
 
 #include "harness/device/machine.h"
+#include "harness/device/sensors.h"
 #include "harness/plan/compile.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ record entrant_record(const entrant *who, const bench_case *item) {
         .traits = who->backend->traits,
         .threads = who->threads,
         .default_threads = who->threads == usable_cpus(),
+        .transfer = who->transfer,
     };
 }
 
@@ -32,7 +34,8 @@ static void free_link(worker_link *link) {
 static worker_link *gpu_link(field *f) {
     if (!f->gpu) {
         f->gpu = new_link(MMB_GPU);
-        start_worker(f->gpu, &f->settings, &f->gpu_trouble);
+        if (start_worker(f->gpu, &f->settings, &f->gpu_trouble) && !f->settings.profile)
+            f->power_limit_watts = open_sensors(f->gpu->info.uuid);
     }
     return f->gpu_trouble.status == STATUS_OK ? f->gpu : NULL;
 }
@@ -64,12 +67,26 @@ static int next_gpu_slot(const field *f) {
     for (size_t i = 0; i < f->count; i++)
         slot += f->entrants[i].link == f->gpu;
     if (slot == MOST_SLOTS)
-        die("a sweep takes at most %d GPU backends", MOST_SLOTS);
+        die("a sweep takes at most %d GPU backends, each counted once for each --transfer",
+            MOST_SLOTS);
     return slot;
 }
 
 static bool is_threaded(const backend_choice *backend) {
     return backend->device == MMB_CPU && !(backend->traits & MMB_SERIAL);
+}
+
+/* A backend enters once for each thread count, or for each transfer. */
+static size_t ways_to_enter(const backend_choice *backend, const options *given) {
+    return backend->device == MMB_GPU ? given->transfers.count
+           : is_threaded(backend)     ? given->threads.count
+                                      : 1;
+}
+
+static entrant new_entrant(backend_choice *backend, const options *given, size_t way) {
+    return backend->device == MMB_GPU
+               ? (entrant){backend, .transfer = (transfer_kind)given->transfers.items[way]}
+               : (entrant){backend, (int)given->threads.items[way]};
 }
 
 static void keep_entrant(field *f, entrant who) {
@@ -79,10 +96,11 @@ static void keep_entrant(field *f, entrant who) {
     f->entrants[f->count++] = who;
 }
 
-static bool enter(field *f, backend_choice *backend, int threads) {
+static bool enter(field *f, backend_choice *backend, const options *given, size_t way) {
     bool on_gpu = backend->device == MMB_GPU;
-    entrant who = {backend, threads, on_gpu ? gpu_link(f) : new_link(MMB_CPU),
-                   .slot = on_gpu ? next_gpu_slot(f) : 0};
+    entrant who = new_entrant(backend, given, way);
+    who.link = on_gpu ? gpu_link(f) : new_link(MMB_CPU);
+    who.slot = on_gpu ? next_gpu_slot(f) : 0;
     reply answer = who.link ? open_entrant(f, &who) : (reply){.verdict = f->gpu_trouble};
     bool opened = answer.verdict.status == STATUS_OK,
          misplaced = opened && answer.device != backend->device;
@@ -94,7 +112,7 @@ static bool enter(field *f, backend_choice *backend, int threads) {
     }
     if (misplaced) { /* only loading a plugin shows its device */
         backend->device = answer.device;
-        return enter(f, backend, threads);
+        return enter(f, backend, given, way);
     }
     SET_TEXT(backend->warning, "%s", answer.warning);
     backend->dtypes = answer.dtypes;
@@ -119,11 +137,11 @@ static bool build(field *f, backend_choice *backend) {
 }
 
 /* A plan can be read on a machine that lacks its backends, such as a cluster's login node. */
-static void assume_available(field *f, backend_choice *backend, const number_list *threads) {
+static void assume_available(field *f, backend_choice *backend, const options *given) {
     const mmb_backend *methods = backend->builtin->methods;
     backend->traits = methods ? methods->traits : 0;
-    for (size_t i = 0; i < (is_threaded(backend) ? threads->count : 1); i++)
-        keep_entrant(f, (entrant){.backend = backend, .threads = (int)threads->items[i]});
+    for (size_t way = 0; way < ways_to_enter(backend, given); way++)
+        keep_entrant(f, new_entrant(backend, given, way));
 }
 
 void open_field(field *f, roster *backends, const options *given) {
@@ -135,14 +153,13 @@ void open_field(field *f, roster *backends, const options *given) {
     for (size_t i = 0; i < backends->count && !interrupted(); i++) {
         backend_choice *backend = backends->items[i];
         if (given->dry_run && backend->builtin && backend->demand != WANTED_BY_DEFAULT) {
-            assume_available(f, backend, &given->threads);
+            assume_available(f, backend, given);
             continue;
         }
         if (!backend->builtin && !build(f, backend))
             return;
-        for (size_t t = 0; t < given->threads.count; t++)
-            if (!enter(f, backend, (int)given->threads.items[t]) ||
-                !f->entrants[f->count - 1].threads)
+        for (size_t way = 0; way < ways_to_enter(backend, given); way++)
+            if (!enter(f, backend, given, way))
                 break;
         if (!backend->builtin && !given->backends.count && !given->futhark_program)
             add_vendor(backends, backend->device);

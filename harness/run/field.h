@@ -1,4 +1,4 @@
-/* The entrants of a sweep: each backend at each thread count, open in its worker. */
+/* The entrants of a sweep: each backend at each thread count or transfer, open in its worker. */
 #ifndef HARNESS_RUN_FIELD_H
 #define HARNESS_RUN_FIELD_H
 
@@ -11,8 +11,9 @@ typedef struct {
     int threads; /* 0 unless the backend is threaded */
     worker_link *link;
     int slot;
-    int opened_in; /* the start of the worker in which it is open */
-    bool sits_out; /* it has a result for the current case already */
+    transfer_kind transfer; /* of a GPU backend */
+    int opened_in;          /* the start of the worker in which it is open */
+    bool sits_out;          /* it has a result for the current case already */
 } entrant;
 
 /* Each CPU entrant has a worker, which keeps thread pools apart. GPU entrants share one. */
@@ -21,6 +22,7 @@ typedef struct {
     size_t count;
     worker_link *gpu; /* NULL until a GPU backend needs it */
     verdict gpu_trouble;
+    double power_limit_watts; /* 0 or NaN where it is not known */
     device_info host;
     run_settings settings;
 } field;

@@ -142,8 +142,10 @@ static void explain_death(int how, verdict *result) {
 static reply await_reply(worker_link *link, const request *asked, double deadline_seconds) {
     struct pollfd watched[] = {{.fd = link->socket, .events = POLLIN}, signals};
     int ready = 0;
-    for (double left = deadline_seconds; !ready && left > 0; left--) {
-        ready = poll(watched, COUNT(watched), (int)ceil(1000 * fmin(left, 1)));
+    for (double left = deadline_seconds; !ready && left > 0;) {
+        double pause = link->watch ? look_at_gpu(link->watch, monotonic_seconds()) : 1;
+        ready = poll(watched, COUNT(watched), (int)ceil(1000 * fmin(left, pause)));
+        left -= pause;
         if (!ready && asked->step != STEP_TURN)
             do_chore();
     }

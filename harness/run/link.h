@@ -3,6 +3,7 @@
 #define HARNESS_RUN_LINK_H
 
 #include "harness/run/steps.h"
+#include "harness/run/vitals.h"
 
 #include <sys/types.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     int starts;        /* tells a new process, which has no backends open, from the one before */
     workbench *within; /* under --profile the steps run here, in this process */
     device_info info;
+    vigil *watch; /* kept up while a turn lasts; may be NULL */
 } worker_link;
 
 /* Makes the shared operand files. Unless profiling, SIGINT, SIGTERM and SIGHUP then only set

@@ -32,6 +32,7 @@ typedef struct {
     int threads;
 
     bench_case item;
+    transfer_kind transfer;
     bool may_record;
     bool reload; /* the operands may not hold the timed data */
     timer_kind timer;
@@ -63,7 +64,7 @@ typedef struct {
     roofline roof;
     int64_t calls_per_sample;
     int count;
-    double samples[MOST_TURN_SAMPLES];
+    double samples[MOST_TURN_SAMPLES], parts[PART_COUNT][MOST_TURN_SAMPLES];
 } reply;
 
 #endif

@@ -1,13 +1,11 @@
 #include "harness/run/roofline.h"
 
-const char *const bound_names[] = {"arithmetic", "memory", NULL};
+const char *const bound_names[] = {"arithmetic", "memory", "launch", NULL};
 
-roofline survey_device(const operands *data, int threads, double patience) {
+roofline survey_device(const operands *data, int threads, timer_kind timer, double patience) {
     const device_methods *on = data->device;
     /* With an alpha of 0, a kernel need neither multiply nor read. */
-    double peak = on->peak_flops && data->item.alpha != 0
-                      ? on->peak_flops(data->item.dtype, threads, patience)
-                      : NAN;
+    double peak = data->item.alpha != 0 ? on->peak_flops(data->item.dtype, threads, patience) : NAN;
     if (isnan(peak))
         return (roofline){0};
     stretch matrices[OPERAND_COUNT];
@@ -16,9 +14,15 @@ roofline survey_device(const operands *data, int threads, double patience) {
         matrices[which] = stretch_of(data, which, data->sets);
         matrices[which].bytes = (size_t)(m->batches * m->rows * m->cols * mmb_size(m->dtype));
     }
+    double reading = on->read_seconds(matrices, threads, data->cold);
+    if (isnan(reading))
+        return (roofline){0};
     return (roofline){{
         [BOUND_ARITHMETIC] = 1e9 * case_flops(&data->item) / peak,
-        [BOUND_MEMORY] = 1e9 * on->read_seconds(matrices, threads, data->cold),
+        [BOUND_MEMORY] = 1e9 * reading,
+        [BOUND_LAUNCH] = on->launch_seconds
+                             ? 1e9 * on->launch_seconds(timer == TIMER_GRAPH, timer == TIMER_SYNCED)
+                             : 0,
     }};
 }
 

@@ -160,6 +160,7 @@ static void check_after_timing(backend_slot *place, verdict *result) {
 
 static void end_trial(backend_slot *place) {
     stop_stopwatch(&place->watch);
+    close_host_copies(&place->copies);
     if (place->trial.backend)
         close_trial(&place->trial);
 }
@@ -173,6 +174,7 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
         (!data->device && !open_operands(data, bench->device, &bench->info, &asked->item,
                                          &asked->settings, result)) ||
         (!asked->settings.profile && !fits_by_probing(&place->backend, data, result)) ||
+        !open_host_copies(&place->copies, data, asked->transfer, result) ||
         !open_trial(t, &place->backend, data, result) || !first_call(t, started, answer))
         return;
     t->witness = bench->witness;
@@ -184,7 +186,7 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
     const char *kernel =
         place->backend.methods.describe ? place->backend.methods.describe(&t->call) : NULL;
     SET_TEXT(answer->kernel, "%s", kernel ? kernel : "");
-    answer->cold = data->cold;
+    answer->cold = data->cold && !place->copies.data;
     answer->error = (accuracy){NAN, NAN, NAN};
     if (asked->settings.check == CHECK_NONE)
         result->status = STATUS_UNCHECKED;
@@ -200,8 +202,12 @@ static void take_turn(stopwatch *watch, const request *asked, reply *answer) {
     answer->seconds = start - monotonic_seconds(); /* the lead-in does not count */
     start = monotonic_seconds();
     while (answer->count < asked->most_samples &&
-           (!answer->count || monotonic_seconds() - start < asked->turn_seconds))
-        answer->samples[answer->count++] = take_sample(watch);
+           (!answer->count || monotonic_seconds() - start < asked->turn_seconds)) {
+        answer->samples[answer->count] = take_sample(watch);
+        for (int part = 0; part < PART_COUNT; part++)
+            answer->parts[part][answer->count] = watch->part_seconds[part];
+        answer->count++;
+    }
 }
 
 static void release(workbench *bench) {
@@ -225,14 +231,18 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
     case STEP_ADMIT: admit(bench, place, asked, answer); break;
     case STEP_INSPECT: answer->timer = choose_timer(&place->trial, asked->may_record); break;
     case STEP_ARM:
-        place->watch = start_stopwatch(&place->trial, asked->timer, asked->sample_seconds);
+        place->watch = place->copies.data
+                           ? start_round_trips(&place->trial, &place->copies, asked->timer,
+                                               asked->sample_seconds)
+                           : start_stopwatch(&place->trial, asked->timer, asked->sample_seconds);
         answer->timer = place->watch.timer;
         answer->calls_per_sample = place->watch.calls * place->watch.batches;
         answer->call_seconds = place->watch.call_seconds;
         break;
     case STEP_TURN: take_turn(&place->watch, asked, answer); break;
     case STEP_SURVEY:
-        answer->roof = survey_device(&bench->data, place->backend.threads, asked->turn_seconds);
+        answer->roof = survey_device(&bench->data, place->backend.threads, place->watch.timer,
+                                     asked->turn_seconds);
         break;
     case STEP_FINISH:
         if (asked->settings.check != CHECK_NONE)

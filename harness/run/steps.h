@@ -7,6 +7,7 @@
 typedef struct {
     open_backend backend;
     trial trial;
+    host_copies copies;
     stopwatch watch;
 } backend_slot;
 

@@ -28,7 +28,7 @@ static void start_batch(void *context) {
             data->device->finish();
         set = set + 1 == data->sets ? 0 : set + 1;
     }
-    if (watch->timer == TIMER_EVENTS)
+    if (watch->timer == TIMER_EVENTS && !watch->copies)
         data->device->finish();
 }
 
@@ -119,7 +119,19 @@ static double time_uncrowded_batch(stopwatch *watch) {
     return seconds;
 }
 
+static double sample_round_trips(stopwatch *watch) {
+    double parts[PART_COUNT] = {0};
+    for (int64_t trip = 0; trip < watch->batches; trip++)
+        time_round_trip(watch->copies, batch_of(watch), parts);
+    watch->call_seconds = 0;
+    for (int part = 0; part < PART_COUNT; part++)
+        watch->call_seconds += watch->part_seconds[part] = parts[part] / (double)watch->batches;
+    return watch->call_seconds;
+}
+
 double take_sample(stopwatch *watch) {
+    if (watch->copies)
+        return sample_round_trips(watch);
     double seconds = 0;
     for (int64_t batch = 0; batch < watch->batches; batch++)
         seconds += time_uncrowded_batch(watch);
@@ -160,6 +172,17 @@ stopwatch start_stopwatch(trial *t, timer_kind timer, double sample_seconds) {
     /* Where a batch is as long as it can be, this keeps the samples of a long run few. */
     if (t->data->settings.seconds)
         watch.batches = max64(1, (int64_t)(sample_seconds / batch_seconds));
+    return watch;
+}
+
+stopwatch start_round_trips(trial *t, const host_copies *copies, timer_kind timer,
+                            double sample_seconds) {
+    /* The host takes part in a pageable copy, so no graph can hold one. */
+    stopwatch watch = {t, timer == TIMER_GRAPH ? TIMER_EVENTS : timer, 1, 1, .copies = copies};
+    keep_inputs(copies);
+    if (take_sample(&watch) < LONG_CALL) /* the first makes the driver's own buffers */
+        take_sample(&watch);
+    watch.batches = (int64_t)ceil(sample_seconds / watch.call_seconds);
     return watch;
 }
 

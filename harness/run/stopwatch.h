@@ -3,6 +3,7 @@
 #define HARNESS_RUN_STOPWATCH_H
 
 #include "harness/check/trial.h"
+#include "harness/run/transfer.h"
 
 /* The GPU's timers go from the most exact to the most tolerant. */
 typedef enum {
@@ -17,8 +18,10 @@ extern const char *const timer_names[TIMER_COUNT];
 typedef struct {
     trial *t;
     timer_kind timer;
-    int64_t calls, batches; /* calls in one batch, and batches in one sample */
-    double call_seconds;    /* the latest figure */
+    int64_t calls, batches;          /* calls in one batch, and batches in one sample */
+    double call_seconds;             /* the latest figure */
+    const host_copies *copies;       /* if each call comes with them */
+    double part_seconds[PART_COUNT]; /* of that figure */
     void *recording;
     bool recording_failed, is_recording;
 } stopwatch;
@@ -30,6 +33,8 @@ timer_kind choose_timer(trial *t, bool may_record);
 
 /* Finds how many calls fill a sample of about `sample_seconds`. */
 stopwatch start_stopwatch(trial *t, timer_kind timer, double sample_seconds);
+stopwatch start_round_trips(trial *t, const host_copies *copies, timer_kind timer,
+                            double sample_seconds);
 void stop_stopwatch(stopwatch *watch);
 
 /* Seconds for one call. */

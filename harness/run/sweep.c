@@ -25,7 +25,7 @@ typedef struct {
     digest summary;
     earlier_run earlier;
     results saved;
-
+    bool warned_of_sharing;
 } sweep;
 
 /* Returns how many entrants have no result for the case yet. */
@@ -62,7 +62,7 @@ static void require_distinct_names(const sweep *s) {
     if (twin || (s->given->futhark_program && s->field.count > 1 && s->cases.count))
         die("under --futhark-program two results would share the name %s; choose one %s",
             dataset_stem(twin ? twin : &s->cases.items[0]->item).text,
-            twin ? "--dtype, --trans and --batch" : "backend and thread count");
+            twin ? "--dtype, --trans and --batch" : "backend, thread count and --transfer");
 }
 
 static void make_dump_folder(const char *path) {
@@ -149,6 +149,14 @@ static program *program_for(sweep *s, const entrant *who, const record *r) {
     return home;
 }
 
+static void warn_of_sharing(sweep *s) {
+    for (size_t i = 0; i < s->field.count && !s->warned_of_sharing; i++)
+        if ((s->warned_of_sharing = s->records[i].shared_gpu))
+            note("warning: another process is using GPU %d, which can slow every call; stop it "
+                 "(nvidia-smi names it), or choose another GPU with --device",
+                 s->given->run.device);
+}
+
 /* Returns false if it was interrupted. */
 static bool run_case(sweep *s, table *t) {
     run_contest(&s->field, MMB_CPU, s->records, s->given->dump);
@@ -156,6 +164,7 @@ static bool run_case(sweep *s, table *t) {
     erase_status_line();
     if (interrupted())
         return false;
+    warn_of_sharing(s);
     set_speedups(s->records, s->field.count, s->given->baseline);
     print_case(t, s->records, s->field.count);
     fflush(t->out);

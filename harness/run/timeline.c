@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 static timeline_point joined(timeline_point a, timeline_point b) {
-    return (timeline_point){a.seconds + b.seconds, a.call_ns + b.call_ns, a.samples + b.samples};
+    return (timeline_point){a.seconds + b.seconds, a.call_ns + b.call_ns, a.samples + b.samples,
+                            summed(a.state, b.state)};
 }
 
 /* The first points stay as they are, so that the start of a long run keeps its detail. */
@@ -19,11 +20,12 @@ static void make_room(timeline *line) {
 }
 
 void extend_timeline(timeline *line, const double *call_seconds, int count, double start,
-                     double end) {
+                     double end, const vigil *watch) {
     if (!line->points)
         *line = (timeline){new_array(MOST_POINTS, sizeof *line->points), .samples_in_point = 1};
     for (int i = 0; i < count; i++) {
-        timeline_point sample = {start + (end - start) * (i + 1) / count, 1e9 * call_seconds[i], 1};
+        timeline_point sample = {start + (end - start) * (i + 1) / count, 1e9 * call_seconds[i], 1,
+                                 state_within_turn(watch, (i + 0.5) / count)};
         if (line->count && line->points[line->count - 1].samples < line->samples_in_point) {
             line->points[line->count - 1] = joined(line->points[line->count - 1], sample);
             continue;

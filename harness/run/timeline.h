@@ -2,6 +2,8 @@
 #ifndef HARNESS_RUN_TIMELINE_H
 #define HARNESS_RUN_TIMELINE_H
 
+#include "harness/run/vitals.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,6 +11,7 @@ enum { MOST_POINTS = 256 };
 
 typedef struct {
     double seconds, call_ns, samples; /* sums, until they are divided by `samples` */
+    gpu_state state;
 } timeline_point;
 
 typedef struct {
@@ -18,9 +21,10 @@ typedef struct {
     double warm_up_ends; /* seconds */
 } timeline;
 
-/* Samples taken evenly from `start` to `end`. When the line is full, neighbours are joined. */
+/* Samples taken evenly from `start` to `end`, in the turn that `watch` saw. When the line is full,
+ * neighbours are joined. */
 void extend_timeline(timeline *line, const double *call_seconds, int count, double start,
-                     double end);
+                     double end, const vigil *watch);
 void free_timeline(timeline *line);
 
 static inline double point_seconds(const timeline_point *p) { return p->seconds / p->samples; }
