@@ -75,6 +75,7 @@ def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
         one_run = len({(r["file"], r["edition"]) for r in group}) == 1
         return not one_run and len({(case_of(r), r.get("threads")) for r in group}) < len(group)
 
+    extend(lambda group: True, lambda r: f", {r['transfer']}" if "transfer" in r else "")
     extend(varies("model"), lambda r: f" on {r['model']}")
     if by_threads:
         extend(varies("threads"), lambda r: f", {r.get('threads')} threads")

@@ -1,12 +1,16 @@
 """The plots. Each takes records and returns a figure, or None if they do not suit it."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import matplotlib
+import numpy
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from mmbench_canvas import (
+    COLOURS,
     MOST_PANELS,
     STYLE,
     Canvas,
@@ -24,6 +28,12 @@ from mmbench_results import Record, case_of, has_time
 Plot = Callable[[Sequence[Record]], Figure | None]
 
 BYTES = {"f64": 8, "f32": 4, "tf32": 4, "i32": 4, "f16": 2, "bf16": 2, "e4m3": 1, "i8": 1}
+COURSES = {  # the label, the unit, and what one of the file's values is in it
+    "call_ns": ("time of one call", "s", 1e-9),
+    "clock_mhz": ("clock", "Hz", 1e6),
+    "power_w": ("power, over the last second", "W", 1),
+    "temperature_c": ("temperature", "°C", 1),
+}
 MOST_NAMED_CASES = 30
 INTERVALS = "bars are 95% intervals of the median"
 
@@ -220,33 +230,73 @@ def error_and_speed(records: Sequence[Record]) -> Figure | None:
     return canvas.finish()
 
 
+def transfer(records: Sequence[Record]) -> Figure | None:
+    """Each case is a bar of its three parts, as shares of their sum, with its time beside it."""
+    named = name_series([r for r in records if "transfer" in r], by_threads=False)
+    panels = list(
+        grouped(filter(has_time, named), lambda r: f"{r['series']}, {type_name(r)}").items()
+    )
+    if not panels:
+        return None
+    del panels[MOST_PANELS:]
+    rows = min(MOST_NAMED_CASES, max(len(panel) for _, panel in panels))
+    canvas = Canvas(
+        "Where the time of a call with its copies goes", named, len(panels), 1.2 + 0.24 * rows
+    )
+    for axes, (title, panel) in zip(canvas.axes, panels, strict=True):
+        shown = sorted(panel, key=flops)[:: math.ceil(len(panel) / rows)]
+        starts = numpy.zeros(len(shown))
+        for part, colour in zip(("upload", "kernel", "download"), COLOURS, strict=False):
+            shares = [100 * r["parts_ns"][part] / sum(r["parts_ns"].values()) for r in shown]
+            bars = axes.barh(range(len(shown)), shares, left=starts, color=colour)
+            starts += shares
+            canvas.explain(part, color=colour, linewidth=8)
+        axes.bar_label(bars, list(map(time_with_spread, shown)), padding=4, fontsize=9)
+        axes.set_yticks(range(len(shown)), [shape_name(r) + options_name(r) for r in shown])
+        axes.set(title=title, xlabel="% of the time", xlim=(0, 135), xticks=range(0, 101, 25))
+        axes.invert_yaxis()
+    canvas.name_failures(named)
+    return canvas.finish()
+
+
+def time_with_spread(record: Record) -> str:
+    low, high = record["ci_ns"]
+    seconds = float(f"{record['median_ns'] / 1e9:.3g}")
+    return f"{EngFormatter('s')(seconds)} ±{(high - low) / 2 / record['median_ns']:.0%}"
+
+
+def draw_course(canvas: Canvas, axes: Axes, panel: Sequence[Record], name: str) -> None:
+    label, unit, scale = COURSES[name]
+    for style, group in canvas.series(panel):
+        for course in (r["course"] for r in group if name in r["course"]):
+            values = scale * numpy.array(course[name], dtype=float)
+            axes.plot(course["time_s"], values, linestyle="", **{**style, "markersize": 3})
+    warm_up = max(r["course"]["warm_up_s"] for r in panel)
+    axes.axvspan(0, warm_up, color="grey", alpha=0.2, linewidth=0)
+    axes.yaxis.set_major_formatter(EngFormatter(unit))
+    axes.set(xlabel="seconds of turns", ylabel=label)
+
+
 def time_series(records: Sequence[Record]) -> Figure | None:
-    """The longest cases, if there are many."""
+    """The longest cases, if there are many. On a GPU each has a panel for every sensor too."""
     courses = [
         {**r, "course": r.get("series")} for r in records if "series" in r or not has_time(r)
     ]
     named = name_series(courses, by_threads=True)
     timed = sorted(filter(has_time, named), key=flops, reverse=True)
-    panels = list(
-        grouped(timed, lambda r: f"{shape_name(r)} {type_name(r)}{options_name(r)}").items()
-    )[:MOST_PANELS]
+    cases = grouped(timed, lambda r: f"{shape_name(r)} {type_name(r)}{options_name(r)}")
+    panels = [
+        (title, panel, name)
+        for title, panel in cases.items()
+        for name in COURSES
+        if any(name in r["course"] for r in panel)
+    ][:MOST_PANELS]
     if not panels:
         return None
-    canvas = Canvas("Time of a call as the run goes on; grey is warm-up", named, len(panels), 3)
-    for axes, (title, panel) in zip(canvas.axes, panels, strict=False):
-        for style, group in canvas.series(panel):
-            for course in (r["course"] for r in group):
-                axes.plot(
-                    course["time_s"],
-                    [ns / 1e9 for ns in course["call_ns"]],
-                    linestyle="",
-                    **{**style, "markersize": 3},
-                )
-        axes.axvspan(
-            0, max(r["course"]["warm_up_s"] for r in panel), color="grey", alpha=0.2, linewidth=0
-        )
-        axes.yaxis.set_major_formatter(EngFormatter("s"))
-        axes.set(title=title, xlabel="seconds of turns", ylabel="time of one call")
+    canvas = Canvas("A run as it goes on; grey is warm-up", named, len(panels), 3)
+    for axes, (title, panel, name) in zip(canvas.axes, panels, strict=True):
+        draw_course(canvas, axes, panel, name)
+        axes.set_title(title)
     canvas.name_failures(named)
     return canvas.finish()
 
@@ -257,6 +307,7 @@ PLOTS: dict[str, Plot] = {
     "work": constant_work,
     "roofline": roofline,
     "error": error_and_speed,
+    "transfer": transfer,
     "series": time_series,
 }
 

@@ -110,7 +110,7 @@ TARGETS = [
 
 
 def is_wanted(target: Target, record: Record) -> bool:
-    if record["dtype"] not in target.dtypes.split():
+    if record["dtype"] not in target.dtypes.split() or "transfer" in record:
         return False
     if isinstance(target.shapes, int):
         return True

@@ -54,6 +54,15 @@ def test_the_manual_page_has_every_option(prefix):
     assert len(options) > 30 and all(f"\\fB{option}\\fR" in page for option in options)
 
 
+@pytest.mark.gpu
+def test_the_installed_program_runs_a_cuda_plugin_on_every_gpu(prefix, tmp_path):
+    environment = {**os.environ, "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    words = [prefix / "share/mmbench/sweeps/all-gpus.sh", "out", "--shapes", "8,16", "--plugin"]
+    words.append(prefix / "share/mmbench/cuda_plugin.cu")
+    subprocess.run(words, cwd=tmp_path, env=environment, check=True)
+    assert len(load(tmp_path / "out/all.json")["cuda_plugin:f32"]["datasets"]) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "case"),
     [

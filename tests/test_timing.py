@@ -2,9 +2,10 @@
 
 import re
 import statistics
+import subprocess
 
 import pytest
-from driver import ON_BOTH, ROOT, assert_refused, mmbench, sweep
+from driver import ON_BOTH, ROOT, assert_refused, command, mmbench, sweep
 
 VENDORS = {"cpu": "openblas", "gpu": "cublas"}
 
@@ -100,3 +101,39 @@ def test_a_result_that_does_not_settle_is_warned_of(tmp_path):
     run = sweep("--shapes 4 --backend restless --plugin", source, env=flags)
     assert not run.only()["settled"]
     assert re.search(r"1 result did not settle .* 4x4x4 f32 on restless.*--time", run.err)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+def test_a_gpu_is_bound_by_launch_memory_or_arithmetic(cache):
+    run = sweep(f"--shapes 1,1x8kx8k,1024 --backend cuda,cublas --runs 3 --cache {cache}")
+    for backend in ("cuda", "cublas"):
+        bounds = [record["roofline"]["bound"] for record in run.records(backend)]
+        assert bounds == ["launch", "memory", "arithmetic"]
+        assert all(record["roofline"]["share"] < 1 for record in run.records(backend)[1:])
+
+
+@pytest.mark.gpu
+def test_the_sensors_are_read_and_energy_needs_a_long_run():
+    run = sweep("--shapes 1024 --backend cublas --time 1.5")
+    record, limit = run.only(), run.json["cublas:f32"]["mmbench"]["machine"]["gpu"]["power_limit_w"]
+    gpu = record["gpu"]
+    assert 100 < gpu["clock_mhz"] < 5000 and 0 < gpu["temperature_c"] < 120
+    assert 1 < gpu["joules"] / record["mean_ns"] * 1e9 < 1.2 * limit
+    assert gpu["gflop_per_joule"] == pytest.approx(2 * 1024**3 / 1e9 / gpu["joules"], rel=1e-4)
+    for sensor in ("clock_mhz", "temperature_c", "power_w"):
+        assert len(record["series"][sensor]) == len(record["series"]["time_s"])
+    assert "GFLOP/J" in run.out
+    brief = sweep("--shapes 64 --backend cublas --runs 1").only()["gpu"]
+    assert "joules" not in brief and "power_w" in brief
+
+
+@pytest.mark.gpu
+def test_a_gpu_that_another_process_uses_is_warned_of():
+    words = command("--shapes 64 --backend cuda --time 60")
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as other:
+        assert other.stdout.readline().startswith("GPU: ")
+        run = sweep("--shapes 8,16 --backend cuda --runs 1")
+        other.terminate()
+    assert run.err.count("another process is using GPU 0") == 1 and "--device" in run.err
+    assert all(record["gpu"]["shared"] for record in run.records())

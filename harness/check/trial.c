@@ -115,7 +115,9 @@ bool try_call(trial *t, double alpha, double beta, verdict *result) {
     if (error)
         device_fault("it reported an error: %s", error);
     on->finish();
-    t->fastest_call = fmin(t->fastest_call, monotonic_seconds() - start);
+    double seconds = monotonic_seconds() - start;
+    t->fastest_call = fmin(t->fastest_call, seconds);
+    t->calling += seconds;
     return true;
 }
 

@@ -19,6 +19,7 @@ struct trial {
     bool prepared;
     int64_t calls_made;
     double fastest_call;  /* seconds, with a wait for the device */
+    double calling;       /* seconds that all such calls took */
     uint64_t exact_draws; /* data sets that the exact check has passed */
     /* Told of a wrong result while the matrices still show it. May be NULL. */
     void (*witness)(const trial *, const verdict *);

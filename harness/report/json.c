@@ -165,6 +165,7 @@ cJSON *dataset_value(const record *r) {
     if (r->course.count)
         add_series(fields, &r->course);
     if (r->verdict.status == STATUS_OK) {
+        cJSON_AddNumberToObject(fields, "check_ns", r->check_ns);
         cJSON *error = cJSON_AddObjectToObject(fields, "error");
         add_figure(error, "rms", r->error.rms);
         add_figure(error, "max", r->error.max);

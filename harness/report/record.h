@@ -27,7 +27,8 @@ typedef struct {
     timeline course; /* of a long run */
     roofline roof;
     double first_call_ns, burst_ns; /* 0 without a burst */
-    double parts_ns[PART_COUNT];    /* medians, with a transfer */
+    double check_ns;
+    double parts_ns[PART_COUNT]; /* medians, with a transfer */
     vitals gpu;
     double joules;   /* of one call; 0 where it is not known */
     bool shared_gpu; /* with another process */

@@ -86,6 +86,7 @@ static bool ask(contest *c, runner *r, request *asked, double allowance, reply *
     c->holds_timed_data = !checks || (asked->step == STEP_FINISH && settings->check == CHECK_NONE);
     if (asked->step != STEP_TURN)
         r->spent += answer->seconds;
+    r->result->check_ns += rint(1e9 * answer->check_seconds);
     if (!has_time(answer->verdict.status))
         settle_failure(c, r, answer);
     recall_stranded(c);
@@ -104,6 +105,7 @@ static void admit(contest *c, runner *r) {
     free_parts(r);
     *r = (runner){r->who, result, .stage = RACING};
     result->verdict = (verdict){0};
+    result->check_ns = 0;
     if (!revive(c->field, r->who, &result->verdict)) {
         r->stage = FINISHED;
         recall_stranded(c);

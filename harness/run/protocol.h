@@ -59,6 +59,7 @@ typedef struct {
     accuracy error;
     char kernel[192];
     double first_call_seconds, call_seconds;
+    double check_seconds; /* without the backend's calls */
     bool cold;
     timer_kind timer;
     roofline roof;

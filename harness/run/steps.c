@@ -104,6 +104,9 @@ static bool check_reference_quietly(const trial *t, accuracy *error, verdict *re
     return check_reference(&quiet, error, result);
 }
 
+/* A clock that stands still while the backend multiplies. */
+static double own_seconds(const trial *t) { return monotonic_seconds() - t->calling; }
+
 static void check_all(trial *t, double started, reply *answer) {
     enum { REST_OF_CHECKS = 12 }; /* in reference checks, each of which reads the operands once */
     verdict *result = &answer->verdict, reference = {0};
@@ -146,7 +149,9 @@ static void check_after_timing(backend_slot *place, verdict *result) {
     }
     if (case_problem(&t->data->item).beta == 0) {
         fill_operand(t->data, OPERAND_C, constant_pattern(unlike_the_result));
+        double start = monotonic_seconds();
         take_sample(&place->watch);
+        t->calling += monotonic_seconds() - start;
     } else {
         call_on_timed_data(t, NULL);
     }
@@ -188,10 +193,12 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
     SET_TEXT(answer->kernel, "%s", kernel ? kernel : "");
     answer->cold = data->cold && !place->copies.data;
     answer->error = (accuracy){NAN, NAN, NAN};
+    double before = own_seconds(t);
     if (asked->settings.check == CHECK_NONE)
         result->status = STATUS_UNCHECKED;
     else
         check_all(t, started, answer);
+    answer->check_seconds = own_seconds(t) - before;
     answer->call_seconds = t->fastest_call;
 }
 
@@ -208,6 +215,15 @@ static void take_turn(stopwatch *watch, const request *asked, reply *answer) {
             answer->parts[part][answer->count] = watch->part_seconds[part];
         answer->count++;
     }
+}
+
+static void finish(backend_slot *place, const request *asked, reply *answer) {
+    double before = own_seconds(&place->trial);
+    if (asked->settings.check != CHECK_NONE)
+        check_after_timing(place, &answer->verdict);
+    answer->check_seconds = own_seconds(&place->trial) - before;
+    if (answer->verdict.status == STATUS_OK)
+        end_trial(place);
 }
 
 static void release(workbench *bench) {
@@ -244,12 +260,7 @@ void run_step(workbench *bench, const request *asked, reply *answer) {
         answer->roof = survey_device(&bench->data, place->backend.threads, place->watch.timer,
                                      asked->turn_seconds);
         break;
-    case STEP_FINISH:
-        if (asked->settings.check != CHECK_NONE)
-            check_after_timing(place, &answer->verdict);
-        if (answer->verdict.status == STATUS_OK)
-            end_trial(place);
-        break;
+    case STEP_FINISH: finish(place, asked, answer); break;
     case STEP_RELEASE: release(bench); break;
     }
     if (asked->audit && !check_untouched(&bench->data, &answer->verdict))
