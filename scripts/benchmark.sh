@@ -34,7 +34,7 @@ for set; do
     medium) on_gpu --dtype bf16,f16 --shapes 1024,2048 ;;
     tf32) on_gpu --dtype tf32 --shapes 4096,8192 ;;
     random-bf16) seed && draw --dtype bf16 | on_gpu --shapes-file - --runs 6 --label "$SEED" ;;
-    transfer) run --backend cublas,openblas --transfer pageable,pinned --shapes 32..4096 --runs 12 ;;
+    transfer) run --backend cublas,openblas --transfer none,pageable,pinned --shapes 32..4096 --runs 12 ;;
     series) run --backend cublas --dtype bf16 --shapes 8192 --time 10 ;;
     cubes) on_cpu --shapes 4..4096 ;;
     thin) on_cpu --shapes work25,485776x16x120,16x4kx4k ;;

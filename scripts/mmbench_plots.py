@@ -232,7 +232,10 @@ def error_and_speed(records: Sequence[Record]) -> Figure | None:
 
 def transfer(records: Sequence[Record]) -> Figure | None:
     """Each case is a bar of its three parts, as shares of their sum, with its time beside it."""
-    named = name_series([r for r in records if "transfer" in r], by_threads=False)
+    named = name_series(
+        [r for r in records if "parts_ns" in r or ("transfer" in r and not has_time(r))],
+        by_threads=False,
+    )
     panels = list(
         grouped(filter(has_time, named), lambda r: f"{r['series']}, {type_name(r)}").items()
     )
@@ -244,7 +247,7 @@ def transfer(records: Sequence[Record]) -> Figure | None:
         "Where the time of a call with its copies goes", named, len(panels), 1.2 + 0.24 * rows
     )
     for axes, (title, panel) in zip(canvas.axes, panels, strict=True):
-        shown = sorted(panel, key=flops)[:: math.ceil(len(panel) / rows)]
+        shown = sorted(panel, key=flops)[:: -math.ceil(len(panel) / rows)][::-1]
         starts = numpy.zeros(len(shown))
         for part, colour in zip(("upload", "kernel", "download"), COLOURS, strict=False):
             shares = [100 * r["parts_ns"][part] / sum(r["parts_ns"].values()) for r in shown]

@@ -1,9 +1,10 @@
 """--transfer, and the size from which a GPU wins."""
 
 import json
+import re
 
 import pytest
-from driver import assert_refused, load, mmbench, sweep
+from driver import ROOT, assert_refused, load, mmbench, sweep
 
 KINDS = ("none", "pageable", "pinned")
 
@@ -15,6 +16,7 @@ def test_each_transfer_is_planned_for_gpu_backends_only():
         "8x8x8 f32 cublas",
         "8x8x8,transfer=pinned f32 cublas",
     ]
+    assert "this run has none" in mmbench("--shapes 1 --backend naive --transfer pinned").err
     assert_refused(mmbench("--transfer managed"), "none, pageable or pinned")
     assert_refused(mmbench("--transfer pinned --profile"), "--transfer")
 
@@ -58,7 +60,8 @@ def test_a_wrong_kernel_gets_no_time_with_copies_and_a_sweep_resumes(faulty, tmp
     [
         ([1, 50, 500, 5000], "from 2x2x2 on", "from 3x3x3 on"),
         ([50, 500, 5, 5000], "from 4x4x4 on", "from 4x4x4 on"),
-        ([50, 500, 500, 50], "from 1x1x1 on, the smallest size here", "not at 4x4x4, the largest"),
+        ([50, 500, 500, 50], "in every case that both ran", "in 2 of 4 cases, but not at 4x4x4"),
+        ([5, 5, 5, 50], "from 4x4x4 on", "in no case that both ran"),
     ],
 )
 def test_the_gpu_wins_from_the_size_after_its_last_loss(cpu, kernel, pinned, tmp_path):
@@ -74,3 +77,25 @@ def test_the_gpu_wins_from_the_size_after_its_last_loss(cpu, kernel, pinned, tmp
     shown = " ".join(mmbench("show", tmp_path / "run.json").out.split())
     assert f"without copies {kernel} with pinned copies {pinned}" in shown
     assert shown.count("pinned: upload 60") == 4
+
+
+@pytest.mark.gpu
+def test_a_plugin_is_opened_once_and_prepared_for_one_case_at_a_time(tmp_path):
+    hooks = """
+        static const char *opened(mmb_library *) { puts("hook open"); return nullptr; }
+        static const char *prepared(mmb_call *) { puts("hook prepare"); return nullptr; }
+        static void released(mmb_call *) { puts("hook release"); }
+        MMB_PLUGIN(.open = opened, .prepare = prepared, .multiply = multiply, .release = released);
+    """
+    text = (ROOT / "examples/cuda_plugin.cu").read_text().split("MMB_PLUGIN")[0]
+    (tmp_path / "told.cu").write_text(f"#include <stdio.h>\n{text}{hooks}")
+    run = sweep("--shapes 8 --runs 1 --transfer none,pinned --plugin", tmp_path / "told.cu")
+    run.assert_all_ok(4)
+    assert re.findall(r"hook (\w+)", run.err) == ["open", *["prepare", "release"] * 2]
+
+
+@pytest.mark.gpu
+def test_copies_that_would_outlast_the_timeout_are_skipped():
+    run = sweep("--shapes 1x32kx32k --backend cublas --transfer none,pageable --timeout 1.5")
+    assert [record["status"] for record in run.records()] == ["ok", "skipped"]
+    assert "predicted" in run.records()[1]["reason"]

@@ -122,6 +122,11 @@ static void compare_pair(pairing *p, const saved_result *named, const saved_resu
                  new->record.statistics.low / old->record.statistics.high,
                  new->record.statistics.high / old->record.statistics.low);
         compare_settings(p, old->about, new->about);
+        if (old->record.shared_gpu != new->record.shared_gpu)
+            name_difference(old->record.shared_gpu
+                                ? "the old one shared its GPU with another process"
+                                : "the new one shared its GPU with another process",
+                            p);
     }
     p->changes[outcome]++;
 

@@ -13,12 +13,11 @@ static double work_of(extent size) {
 
 static void add_outcome(duel *d, const bench_case *item, bool gpu_wins) {
     extent size = {item->m, item->n, item->k, item->batch};
-    if (work_of(size) <= work_of(d->largest_loss))
-        return;
+    d->cases++;
     if (gpu_wins) {
         d->wins = grow(d->wins, d->win_count, sizeof *d->wins);
         d->wins[d->win_count++] = size;
-    } else {
+    } else if (work_of(size) > work_of(d->largest_loss)) {
         d->largest_loss = size;
     }
 }
@@ -55,24 +54,26 @@ static void print_duel(FILE *out, const duel *d) {
     for (const extent *win = d->wins; win < d->wins + d->win_count; win++)
         if (work_of(*win) > work_of(d->largest_loss) && (!first || work_of(*win) < work_of(*first)))
             first = win;
-    if (first)
-        print_size(out, "from ", *first, d->largest_loss.m ? " on" : " on, the smallest size here");
-    else
-        print_size(out, "not at ", d->largest_loss, ", the largest size here");
+    if (!d->win_count || d->win_count == d->cases) {
+        fprintf(out, "in %s case that both ran\n", d->win_count ? "every" : "no");
+    } else if (first) {
+        print_size(out, "from ", *first, " on");
+    } else {
+        fprintf(out, "in %zu of %zu cases, ", d->win_count, d->cases);
+        print_size(out, "but not at ", d->largest_loss, "");
+    }
 }
-
-static bool took_place(const duel *d) { return d->win_count || d->largest_loss.m; }
 
 void print_crossovers(FILE *out, const crossovers *found) {
     static const char *const ways[TRANSFER_COUNT] = {"without copies", "with pageable copies",
                                                      "with pinned copies"};
     for (mmb_dtype dtype = 0; dtype < COUNT(found->duels); dtype++) {
         const duel *duels = found->duels[dtype];
-        if (took_place(&duels[TRANSFER_NONE]))
+        if (duels[TRANSFER_NONE].cases)
             fprintf(out, "\nIn %s, the fastest GPU backend beats the fastest CPU backend\n",
                     dtypes[dtype].name);
         for (transfer_kind kind = 0; kind < TRANSFER_COUNT; kind++) {
-            if (took_place(&duels[kind])) {
+            if (duels[kind].cases) {
                 fprintf(out, "  %-22s", ways[kind]);
                 print_duel(out, &duels[kind]);
             }

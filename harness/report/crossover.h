@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
     extent largest_loss; /* zeros until the CPU wins */
     extent *wins;
-    size_t win_count;
+    size_t win_count, cases;
 } duel;
 
 typedef struct {

@@ -112,6 +112,7 @@ static const column columns[] = {
     {"gpu_power_w", NULL, "gpu.power_w"},
     {"gpu_joules", NULL, "gpu.joules"},
     {"gpu_gflop_per_joule", NULL, "gpu.gflop_per_joule"},
+    {"gpu_shared", NULL, "gpu.shared"},
     {"cache"},
     {"timer"},
     {"kernel"},

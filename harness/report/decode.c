@@ -52,15 +52,13 @@ static double figure_or_zero(const cJSON *fields, const char *path) {
 static char *copy_of(const char *text) { return *text ? must(strdup(text)) : NULL; }
 
 static void decode_vitals(const cJSON *gpu, record *r) {
-    const cJSON *throttle;
-    cJSON_ArrayForEach(
-        throttle, member(gpu, "throttles")) for (int bit = 0;
-                                                 bit < THROTTLE_BITS && cJSON_IsString(throttle);
-                                                 bit++) if (throttle_names[bit] &&
-                                                            strcmp(throttle->valuestring,
-                                                                   throttle_names[bit]) == 0)
-        r->gpu.sums.throttles |= 1U << bit;
+    const cJSON *throttles = member(gpu, "throttles");
+    for (const cJSON *one = throttles ? throttles->child : NULL; one; one = one->next)
+        for (int bit = 0; bit < THROTTLE_BITS && cJSON_IsString(one); bit++)
+            if (throttle_names[bit] && strcmp(one->valuestring, throttle_names[bit]) == 0)
+                r->gpu.sums.throttles |= 1U << bit;
     r->joules = figure_or_zero(gpu, "joules");
+    r->shared_gpu = cJSON_IsTrue(member(gpu, "shared"));
 }
 
 static bool decode_times(const cJSON *fields, record *r) {
@@ -80,8 +78,9 @@ static bool decode_times(const cJSON *fields, record *r) {
     r->baseline = r->speedup ? copy_of(text_at(fields, "baseline")) : NULL;
     for (bound kind = 0; kind < BOUND_COUNT; kind++)
         r->roof.floors_ns[kind] = figure_or_zero(floors, bound_names[kind]);
-    for (int part = 0; part < PART_COUNT; part++)
-        r->parts_ns[part] = figure_or_zero(member(fields, "parts_ns"), part_names[part]);
+    for (int part = 0; r->transfer && part < PART_COUNT; part++)
+        if (!(r->parts_ns[part] = figure_or_zero(member(fields, "parts_ns"), part_names[part])))
+            return false;
     decode_vitals(member(fields, "gpu"), r);
     return s->low > 0 && s->low <= s->median && s->median <= s->high && isfinite(s->high);
 }

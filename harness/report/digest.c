@@ -43,6 +43,7 @@ static void add_times(digest *d, standing *s, const record *r) {
         keep_highest(&s->burst, r, median / r->burst_ns);
     if (r->joules)
         keep_highest(&s->thrift, r, record_gflop_per_joule(r));
+    s->shared += r->shared_gpu;
     s->throttled += r->gpu.sums.throttles != 0;
     s->throttles |= r->gpu.sums.throttles;
     s->costed += r->calls > 0;
@@ -120,6 +121,8 @@ static void print_standing(FILE *out, const digest *d, const standing *s, int co
         APPEND(text, "; it started %s as fast on %s", as_ratio(s->burst.value).text, s->burst.name);
     if (s->thrift.value)
         APPEND(text, "; up to %.3g GFLOP/J, on %s", s->thrift.value, s->thrift.name);
+    if (s->shared)
+        APPEND(text, "; %zu on a GPU that another process was using", s->shared);
     if (s->throttled)
         APPEND(text, "; %zu throttled by", s->throttled);
     for (int bit = 0; bit < THROTTLE_BITS; bit++)

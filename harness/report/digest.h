@@ -21,8 +21,8 @@ typedef struct {
     size_t costed; /* cases in `call_seconds` */
     bool only_baseline;
     extreme worst, first_failure, first_call, burst, thrift;
-    size_t throttled;   /* cases */
-    unsigned throttles; /* that any of them met */
+    size_t shared, throttled; /* cases */
+    unsigned throttles;       /* that any of them met */
 } standing;
 
 typedef struct {

@@ -160,7 +160,7 @@ cJSON *dataset_value(const record *r) {
     add_times(fields, r);
     if (is_known(&r->roof))
         add_roofline(fields, r);
-    if (mean_reading(&r->gpu, SENSOR_CLOCK) > 0)
+    if (mean_reading(&r->gpu, SENSOR_CLOCK) > 0 || r->shared_gpu)
         add_vitals(fields, r);
     if (r->course.count)
         add_series(fields, &r->course);

@@ -226,7 +226,7 @@ static void sample_in_turns(contest *c, const pacing *pace) {
 }
 
 static bool shares_ceilings(const runner *a, const runner *b) {
-    return a->stage == RACING && !a->who->transfer && a->result->timer == b->result->timer &&
+    return a->stage == RACING && a->result->timer == b->result->timer &&
            max64(1, a->who->threads) == max64(1, b->who->threads);
 }
 
@@ -317,10 +317,12 @@ static bool run_heat(contest *c) {
     return again;
 }
 
-void run_contest(field *f, mmb_device device, record *records, const char *dump_folder) {
+static void run_alike(field *f, mmb_device device, transfer_kind transfer, record *records,
+                      const char *dump_folder) {
     contest c = {f, new_array(f->count, sizeof *c.runners), .dump_folder = dump_folder};
     for (size_t i = 0; i < f->count; i++)
-        if (f->entrants[i].backend->device == device && !f->entrants[i].sits_out)
+        if (f->entrants[i].backend->device == device && f->entrants[i].transfer == transfer &&
+            !f->entrants[i].sits_out)
             c.runners[c.count++] = (runner){&f->entrants[i], &records[i], .stage = WAITING};
     if (c.count && device == MMB_GPU)
         quiet_cpus();
@@ -329,4 +331,10 @@ void run_contest(field *f, mmb_device device, record *records, const char *dump_
     for (size_t i = 0; i < c.count; i++)
         free_parts(&c.runners[i]);
     free(c.runners);
+}
+
+/* One transfer after another, since a backend is prepared for one case at a time. */
+void run_contest(field *f, mmb_device device, record *records, const char *dump_folder) {
+    for (transfer_kind transfer = 0; transfer < TRANSFER_COUNT; transfer++)
+        run_alike(f, device, transfer, records, dump_folder);
 }

@@ -51,13 +51,12 @@ static reply open_entrant(const field *f, entrant *who) {
     SET_TEXT(asked.builtin, "%s", backend->builtin ? backend->builtin->name : "");
     SET_TEXT(asked.path, "%s", backend->compiled ? backend->compiled : backend->path);
     answer = ask_worker(who->link, &asked, patience);
-    if (answer.verdict.status == STATUS_OK)
-        who->opened_in = who->link->starts;
+    who->link->is_open[who->slot] = answer.verdict.status == STATUS_OK;
     return answer;
 }
 
 bool revive(field *f, entrant *who, verdict *result) {
-    if (!is_running(who->link) || who->opened_in != who->link->starts)
+    if (!is_running(who->link) || !who->link->is_open[who->slot])
         *result = open_entrant(f, who).verdict;
     return result->status == STATUS_OK;
 }
@@ -65,10 +64,10 @@ bool revive(field *f, entrant *who, verdict *result) {
 static int next_gpu_slot(const field *f) {
     int slot = 0;
     for (size_t i = 0; i < f->count; i++)
-        slot += f->entrants[i].link == f->gpu;
+        if (f->entrants[i].link == f->gpu)
+            slot = f->entrants[i].slot + 1;
     if (slot == MOST_SLOTS)
-        die("a sweep takes at most %d GPU backends, each counted once for each --transfer",
-            MOST_SLOTS);
+        die("a sweep takes at most %d GPU backends", MOST_SLOTS);
     return slot;
 }
 
@@ -100,6 +99,11 @@ static bool enter(field *f, backend_choice *backend, const options *given, size_
     bool on_gpu = backend->device == MMB_GPU;
     entrant who = new_entrant(backend, given, way);
     who.link = on_gpu ? gpu_link(f) : new_link(MMB_CPU);
+    if (on_gpu && way) {
+        who.slot = f->entrants[f->count - 1].slot;
+        keep_entrant(f, who);
+        return true;
+    }
     who.slot = on_gpu ? next_gpu_slot(f) : 0;
     reply answer = who.link ? open_entrant(f, &who) : (reply){.verdict = f->gpu_trouble};
     bool opened = answer.verdict.status == STATUS_OK,

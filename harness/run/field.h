@@ -11,9 +11,9 @@ typedef struct {
     int threads; /* 0 unless the backend is threaded */
     worker_link *link;
     int slot;
-    transfer_kind transfer; /* of a GPU backend */
-    int opened_in;          /* the start of the worker in which it is open */
-    bool sits_out;          /* it has a result for the current case already */
+    transfer_kind transfer; /* a GPU backend's entrants differ in this, and share a slot */
+
+    bool sits_out; /* it has a result for the current case already */
 } entrant;
 
 /* Each CPU entrant has a worker, which keeps thread pools apart. GPU entrants share one. */

@@ -90,7 +90,7 @@ bool start_worker(worker_link *link, const run_settings *settings, verdict *resu
     } else {
         spawn_worker(link);
     }
-    link->starts++;
+    memset(link->is_open, 0, sizeof link->is_open);
     reply answer = ask_worker(
         link, &(request){STEP_DEVICE, .settings = *settings, .device = link->device}, patience);
     link->info = answer.info;
@@ -116,7 +116,7 @@ void end_worker(worker_link *link) {
     enum { GRACE_MILLISECONDS = 5000 };
     if (link->within) {
         free(link->within);
-        *link = (worker_link){.device = link->device, .starts = link->starts};
+        *link = (worker_link){.device = link->device};
     } else if (is_running(link)) {
         shutdown(link->socket, SHUT_WR);
         kill(-link->pid, SIGCONT);

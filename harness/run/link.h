@@ -11,8 +11,8 @@ typedef struct {
     mmb_device device;
     pid_t pid; /* 0 when no process runs */
     int socket;
-    int starts;        /* tells a new process, which has no backends open, from the one before */
-    workbench *within; /* under --profile the steps run here, in this process */
+    bool is_open[MOST_SLOTS]; /* a new process has no backends open */
+    workbench *within;        /* under --profile the steps run here, in this process */
     device_info info;
     vigil *watch; /* kept up while a turn lasts; may be NULL */
 } worker_link;

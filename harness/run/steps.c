@@ -179,8 +179,9 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
         (!data->device && !open_operands(data, bench->device, &bench->info, &asked->item,
                                          &asked->settings, result)) ||
         (!asked->settings.profile && !fits_by_probing(&place->backend, data, result)) ||
-        !open_host_copies(&place->copies, data, asked->transfer, result) ||
-        !open_trial(t, &place->backend, data, result) || !first_call(t, started, answer))
+        !open_trial(t, &place->backend, data, result) ||
+        !first_call(t, started - (asked->transfer ? predict_copying(data) : 0), answer) ||
+        !open_host_copies(&place->copies, data, asked->transfer, result))
         return;
     t->witness = bench->witness;
     if (t->call.variants > 1 && !asked->settings.profile) {

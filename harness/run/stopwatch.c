@@ -179,6 +179,7 @@ stopwatch start_round_trips(trial *t, const host_copies *copies, timer_kind time
                             double sample_seconds) {
     /* The host takes part in a pageable copy, so no graph can hold one. */
     stopwatch watch = {t, timer == TIMER_GRAPH ? TIMER_EVENTS : timer, 1, 1, .copies = copies};
+    fill_timed_operand(t->data, OPERAND_C);
     keep_inputs(copies);
     if (take_sample(&watch) < LONG_CALL) /* the first makes the driver's own buffers */
         take_sample(&watch);

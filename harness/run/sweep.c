@@ -78,6 +78,14 @@ static void print_warnings(const roster *backends) {
             note("warning: %s: %s", backends->items[i]->name, backends->items[i]->warning);
 }
 
+static void warn_of_idle_transfer(const sweep *s) {
+    bool has_gpu = false;
+    for (size_t i = 0; i < s->field.count; i++)
+        has_gpu |= s->field.entrants[i].backend->device == MMB_GPU;
+    if (!has_gpu && (s->given->transfers.count > 1 || s->given->transfers.items[0]))
+        note("warning: --transfer is for GPU backends, and this run has none");
+}
+
 static int print_plan(sweep *s) {
     for (size_t c = 0; c < s->cases.count && !ferror(stdout) && !interrupted(); c++) {
         start_records(s, s->cases.items[c]);
@@ -192,6 +200,7 @@ static int run_cases(sweep *s) {
     if (!s->cases.count)
         return save_empty_shard(s);
     print_warnings(&s->backends);
+    warn_of_idle_transfer(s);
     table t = new_table(table_stream(&s->saved));
     progress bar = new_progress(open_table(s, &t));
     set_chore(save_news, s);

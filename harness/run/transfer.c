@@ -18,14 +18,35 @@ static size_t bytes_wanted(const operands *data, int which) {
     return which == RESULT || which < inputs_of(data) ? on_device(data, which).bytes : 0;
 }
 
+static double all_bytes(const operands *data) {
+    double bytes = 0;
+    for (int which = 0; which <= RESULT; which++)
+        bytes += (double)bytes_wanted(data, which);
+    return bytes;
+}
+
+/* At the rate of pageable memory, since pinning it costs what its copies save. */
+double predict_copying(const operands *data) {
+    enum { PROBE_BYTES = 32 << 20, COPIES_IN_A_CASE = 8 };
+    if (all_bytes(data) < 8 * PROBE_BYTES)
+        return 0;
+    int large = 0;
+    while (on_device(data, large).bytes < PROBE_BYTES)
+        large++;
+    void *probe = must(host_device.allocate(PROBE_BYTES));
+    double start = monotonic_seconds();
+    data->device->copy(probe, on_device(data, large).data, PROBE_BYTES);
+    double seconds = monotonic_seconds() - start;
+    host_device.release(probe);
+    return COPIES_IN_A_CASE * seconds * all_bytes(data) / PROBE_BYTES;
+}
+
 bool open_host_copies(host_copies *copies, const operands *data, transfer_kind kind,
                       verdict *result) {
     *copies = (host_copies){kind == TRANSFER_NONE ? NULL : data, kind};
     if (!copies->data)
         return true;
-    double needed = 0;
-    for (int which = 0; which <= RESULT; which++)
-        needed += (double)bytes_wanted(data, which);
+    double needed = all_bytes(data);
     bool fits = needed <= host_device.free_bytes();
     for (int which = 0; fits && which <= RESULT; which++) {
         size_t bytes = bytes_wanted(data, which);

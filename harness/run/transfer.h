@@ -13,6 +13,9 @@ typedef struct {
     char *of[OPERAND_COUNT + 1]; /* the inputs, and then the result; C's only if it is read */
 } host_copies;
 
+/* Seconds that the copies add to a case at the least, where that is worth knowing. */
+double predict_copying(const operands *data);
+
 /* Skips the case if they do not fit. They need closing either way. */
 bool open_host_copies(host_copies *copies, const operands *data, transfer_kind kind,
                       verdict *result);

@@ -53,7 +53,8 @@ static void read_state(vigil *v, double now) {
 
 double look_at_gpu(vigil *v, double now) {
     double length = v->samples_end - v->samples_start;
-    /* The counter takes milliseconds to read, for which the card would wait at the end of a turn. */
+    /* The counter takes milliseconds to read, for which the card would wait at the end of a turn.
+     */
     if (v->meters && fabs(now - v->samples_end - METER_PERIOD / 2) > METER_PERIOD)
         follow_counter(v, now);
     double period = fmax(STATE_PERIOD, length / (TURN_READINGS - 1));
