@@ -61,7 +61,11 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         [COST_TORN_MEGABYTE] = 0.1F,
         [COST_SHARED_MEGABYTE] = 0.03F,
         [COST_CROWDING] = 0.2F,
+        [COST_NO_ROOM] = 0.2F,
+        [COST_UNFETCHED] = 0.2F,
+        [COST_UNEVEN] = 0.1F,
         [COST_EXCHANGE] = 0.8F,
+        [COST_EARLY_EXCHANGE] = 0.1F,
         [COST_SENDER] = 0.003F,
         [COST_OVERLAP] = 4,
         [COST_REPACK] = 2,
@@ -94,6 +98,16 @@ static double memory_microseconds(const gpu_plan *plan, const float *cost) {
            (a * awkwardness(plan, &args->a) + b * awkwardness(plan, &args->b)) *
                cost[COST_AWKWARD_MEGABYTE] +
            (a * (args->tiles_b.by - 1) + b * (args->tiles_a.by - 1)) * cost[COST_SHARED_MEGABYTE];
+}
+
+/* What the overlap with the kernels before and after it fails to hide. */
+static double launch_microseconds(const gpu_plan *plan, const gpu_card *card, const float *cost) {
+    const gemm_args *args = &plan->args;
+    const double waves = (double)args->items * plan->kernel->cluster / card->multiprocessors;
+    const bool fetches = args->openings[0].pieces || args->openings[1].pieces;
+    return cost[COST_LAUNCH] + cost[COST_CROWDING] * (waves > 1) +
+           cost[COST_NO_ROOM] * (2 * waves > plan->resident) + cost[COST_UNFETCHED] * !fetches +
+           cost[COST_UNEVEN] * (waves < 1 ? waves : 0);
 }
 
 /* Three times bound a plan: its share of a multiprocessor, its blocks' latency, and memory. */
@@ -130,9 +144,8 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
         longest * powf(powf((float)busy / longest, order) + powf((float)waiting / longest, order) +
                            powf((float)memory / longest, order),
                        1 / order);
-    return cost[COST_LAUNCH] + overlapped + cost[COST_CROWDING] * (blocks > 1) +
-           repack_microseconds(plan, cost) +
-           (splits ? cost[COST_EXCHANGE] +
+    return launch_microseconds(plan, card, cost) + overlapped + repack_microseconds(plan, cost) +
+           (splits ? cost[COST_EXCHANGE] + cost[COST_EARLY_EXCHANGE] * (steps <= kernel->stages) +
                          cost[COST_LAST_MAIL] * a_full * b_full * fmin(blocks, plan->resident) +
                          cost[COST_SENDER] * args->splits.by
                    : 0);

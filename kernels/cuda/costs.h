@@ -29,10 +29,14 @@ enum {
     COST_TORN_MEGABYTE,   /* of a C whose sectors several tiles write parts of */
     COST_SHARED_MEGABYTE, /* read by more than one tile, and so from L2 */
     /* Once for each call that has them: */
-    COST_CROWDING, /* more blocks than multiprocessors */
+    COST_CROWDING,  /* more blocks than multiprocessors */
+    COST_NO_ROOM,   /* for the next kernel's blocks, so that its launch shows */
+    COST_UNFETCHED, /* nothing is fetched ahead */
+    COST_UNEVEN,    /* idle multiprocessors, which the next kernel crowds onto */
     COST_EXCHANGE,
-    COST_LAST_MAIL, /* for a whole tile, which nothing overlaps */
-    COST_SENDER,    /* for each split */
+    COST_EARLY_EXCHANGE, /* and more if K fits the ring, so that the next kernel starts at once */
+    COST_LAST_MAIL,      /* for a whole tile, which nothing overlaps */
+    COST_SENDER,         /* for each split */
     COST_REPACK,
     COST_REPACK_MEGABYTE,
     COST_OVERLAP, /* no time, but the order of the norm that joins the three bounds */
@@ -51,7 +55,7 @@ typedef struct {
     kernel_costs costs;
 } fitted_kernel;
 
-/* Written by tools/calibrate. Ends with a row that has no kernel. */
+/* Written by tools/fit_costs. Ends with a row that has no kernel. */
 extern const fitted_kernel fitted_kernels[];
 
 /* A kernel has other costs when its loads are narrow or scattered. */

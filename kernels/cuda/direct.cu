@@ -86,6 +86,7 @@ __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gem
     Sum sums[COUNT] = {};
     if (is_gated_off(args.gate))
         return;
+    prefetch_openings(args);
     wait_for_earlier_kernels();
     add_products<BATCH>(sums, a, b, (unsigned(tile.k_count) + THREADS - 1 - threadIdx.x) / THREADS);
     let_next_kernel_start();
@@ -120,6 +121,7 @@ __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_
     strands_of(args.a, row, args.tiles_a, a);
     strands_of(args.b, col, args.tiles_b, b);
     Sum sums[ROWS * COLS] = {};
+    prefetch_openings(args);
     wait_for_earlier_kernels();
     let_next_kernel_start();
     if (batch >= unsigned(args.batch) || is_gated_off(args.gate))

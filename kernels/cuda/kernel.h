@@ -26,6 +26,14 @@ typedef struct {
     unsigned by, multiplier, shift;
 } divisor;
 
+/* The part of an operand that a kernel reads first: lines that are `step` bytes apart, in pieces.
+ */
+typedef struct {
+    int64_t step;
+    divisor pieces_in_line;
+    unsigned pieces, piece_bytes, line_bytes;
+} opening;
+
 /* Tiles go in bands of this many rows, there and back, so that those in flight share their
  * operands in L2. */
 enum { BAND = 8 };
@@ -68,6 +76,7 @@ typedef struct {
     unsigned items;  /* splits of all tiles, which the blocks take in turn */
     int sums_offset; /* in shared memory */
 
+    opening openings[2];
     kernel_gate gate;
 
     const unsigned *a_maxima, *b_maxima; /* from the split */

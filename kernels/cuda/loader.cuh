@@ -55,8 +55,9 @@ template <typename T, typename Panel, int STEP> class panel_loader {
         }
     }
 
-    /* COUNT elements of every APART-th line from `line` on, of which `valid` exist. */
-    template <int COUNT, int APART>
+    /* COUNT elements of every APART-th line from `line` on, of which `valid` exist. Chunks that
+     * cover unaligned lines overlap their neighbours', so they go through L1. */
+    template <int COUNT, int APART, bool COVERS = false>
     DEVICE void copy_column(unsigned to, int to_step, const T *from, int line, int valid,
                             extent size) const {
         const int bytes = max(0, min(valid, COUNT)) * int(sizeof(T));
@@ -67,17 +68,17 @@ template <typename T, typename Panel, int STEP> class panel_loader {
 #pragma unroll 1
             for (; line < size.lines; line += APART, to += APART * to_step, from += step) {
                 if (ARCH >= 80 && from + COUNT <= end)
-                    copy_async<COUNT * sizeof(T)>(to, from, bytes);
+                    copy_async<COUNT * sizeof(T), COVERS>(to, from, bytes);
                 else
                     copy_by_words(to, from, bytes);
             }
         }
 #pragma unroll 4
         for (; line < size.lines; line += APART, to += APART * to_step, from += step)
-            copy_async<COUNT * sizeof(T)>(to, from, bytes);
+            copy_async<COUNT * sizeof(T), COVERS>(to, from, bytes);
 #pragma unroll 1
         for (; !Panel::ALONG_K && line < size.lines_needed; line += APART, to += APART * to_step)
-            copy_async<COUNT * sizeof(T)>(to, from, 0);
+            copy_async<COUNT * sizeof(T), COVERS>(to, from, 0);
     }
 
     template <int COUNT> DEVICE void copy(unsigned panel, extent size) const {
@@ -98,12 +99,14 @@ template <typename T, typename Panel, int STEP> class panel_loader {
         const int shift =
             (unsigned(reinterpret_cast<uintptr_t>(next)) / sizeof(T) + line * unsigned(line_step)) %
             CHUNK;
-        copy_column<CHUNK, LINES_AT_ONCE>(panel + place(line, x), LINE_BYTES, next + x - shift,
-                                          line, shift + size.width - x, size);
+        copy_column<CHUNK, LINES_AT_ONCE, true>(panel + place(line, x), LINE_BYTES,
+                                                next + x - shift, line, shift + size.width - x,
+                                                size);
         /* The warp that owns a line also brings its last chunk, a lane for each line. */
         const int own = line + thread() % LANES * LINES_AT_ONCE;
-        copy_column<CHUNK, LOADERS>(panel + (Panel::SPARE + own * CHUNK) * sizeof(T), 16,
-                                    next + WIDTH - shift, own, shift + size.width - WIDTH, size);
+        copy_column<CHUNK, LOADERS, true>(panel + (Panel::SPARE + own * CHUNK) * sizeof(T), 16,
+                                          next + WIDTH - shift, own, shift + size.width - WIDTH,
+                                          size);
         return shift;
     }
 

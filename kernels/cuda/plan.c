@@ -8,6 +8,8 @@ enum {
     SPLIT_GRAIN = 16, /* keeps each split's operands as aligned as the whole */
     MOST_MAILBOX_BYTES = 64 << 20,
     CACHE_LINE = 128,
+    OPENING_BYTES = 4 << 20, /* what memory delivers while a kernel ends and the next starts */
+    LARGEST_PIECE = 2048,
     BLOCK_RESERVE = 2048, /* shared memory that each block takes for barriers and for the driver */
 };
 
@@ -40,13 +42,17 @@ kernel_name name_kernel(const gpu_kernel *kernel) {
     return name;
 }
 
+static bool is_repacked(const gpu_plan *plan) {
+    return plan->repack.jobs[0].blocks || plan->repack.jobs[1].blocks;
+}
+
 kernel_name name_plan(const gpu_plan *plan) {
     kernel_name name = name_kernel(plan->kernel);
     size_t used = strlen(name.text);
     if (plan->args.splits.by > 1)
         used += (size_t)snprintf(name.text + used, sizeof name.text - used, ", split-K %u",
                                  plan->args.splits.by);
-    if (plan->repack.jobs[0].blocks || plan->repack.jobs[1].blocks)
+    if (is_repacked(plan))
         snprintf(name.text + used, sizeof name.text - used, ", repacked");
     return name;
 }
@@ -226,6 +232,41 @@ static bool is_hot_spot(const gpu_plan *plan, const gpu_card *card, int which) {
            args->tiles_a.by > (unsigned)card->multiprocessors;
 }
 
+/* The first `depth` of K, cut so that every block has a piece. */
+static opening opening_of(const gpu_plan *plan, const gpu_operand *operand, int64_t depth) {
+    const int size = mmb_size(plan->args.dtype), grain = LARGEST_PIECE / 4;
+    int64_t lines = operand->along_k ? operand->outer : depth,
+            width = operand->along_k ? depth : operand->outer,
+            step = operand->along_k ? operand->outer_step : operand->k_step;
+    if (plan->args.batch > 1 || 4 * step <= 5 * width) { /* as good as one line */
+        width = plan->args.batch > 1 ? operand->size : (lines - 1) * step + width;
+        lines = 1;
+    }
+    const int64_t line_bytes = width * size / 16 * 16;
+    if (line_bytes < CACHE_LINE)
+        return (opening){0};
+    const int64_t grains = parts_of(lines * line_bytes, (int64_t)grain * plan->blocks),
+                  piece_bytes = (int64_t)fmin(LARGEST_PIECE, (double)(grain * grains)),
+                  in_line = parts_of(line_bytes, piece_bytes);
+    return (opening){step * size, divisor_of(in_line), (unsigned)(lines * in_line),
+                     (unsigned)piece_bytes, (unsigned)line_bytes};
+}
+
+/* Small operands are fetched whole. Of large ones, blocks that all run at once start on the first
+ * part of K. */
+static void plan_openings(gpu_plan *plan, const gpu_card *card) {
+    gemm_args *args = &plan->args;
+    const double share =
+        fmin(1, OPENING_BYTES / ((double)(args->a.size + args->b.size) * mmb_size(args->dtype)));
+    const bool at_once = args->batch == 1 && (int64_t)args->items * plan->kernel->cluster <=
+                                                 (int64_t)plan->resident * card->multiprocessors;
+    const int64_t depth = (int64_t)(share * args->k);
+    if (!depth || is_repacked(plan) || (share < 1 && !at_once))
+        return;
+    args->openings[0] = opening_of(plan, &args->a, depth);
+    args->openings[1] = opening_of(plan, &args->b, depth);
+}
+
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,
                gpu_plan *plan) {
     gemm_args args = describe_problem(p, kernel, splits);
@@ -256,6 +297,7 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
         plan->layout = 2 * plan->layout + operand->along_k;
     }
     plan_blocks(plan, card);
+    plan_openings(plan, card);
     return plan->resident > 0;
 }
 

@@ -6,6 +6,14 @@
 
 #define DEVICE __device__ __forceinline__
 
+/* For long code outside the loops. One copy for many kernels shortens the build, and Hopper's
+ * overlapped launches are quick enough to feel the call. */
+#if __CUDA_ARCH__ >= 900
+#define DEVICE_OUTLINED DEVICE
+#else
+#define DEVICE_OUTLINED __device__ __noinline__
+#endif
+
 /* Older GPUs do without these instructions, or never reach them. */
 #if __CUDA_ARCH__ >= 900
 #define ON_HOPPER(...) asm volatile(__VA_ARGS__)
@@ -34,15 +42,21 @@ template <typename T> DEVICE T *shared_at(unsigned address) {
 }
 
 /* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
- * must touch no global memory before this returns. */
+ * must load and store no global memory before this returns. */
 DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
 DEVICE void let_next_kernel_start() { ON_HOPPER("griddepcontrol.launch_dependents;"); }
 
+/* A hint, which brings nothing nearer than L2 and so can never yield stale data. */
+DEVICE void prefetch_to_l2(const void *from, unsigned bytes) {
+    ON_HOPPER("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+}
+
 /* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. Unless there are none, it
  * reads all BYTES. Turing takes only all or none. */
-template <int BYTES> DEVICE void copy_async(unsigned to, const void *from, int valid = BYTES) {
+template <int BYTES, bool THROUGH_L1 = false>
+DEVICE void copy_async(unsigned to, const void *from, int valid = BYTES) {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (BYTES == 16)
+    if constexpr (BYTES == 16 && !THROUGH_L1)
         asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
                      "r"(valid));
     else

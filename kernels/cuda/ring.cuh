@@ -93,9 +93,11 @@ DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int tu
                 (OF_B ? tile.b_first : tile.a_first) + part * Share::OUTER, k, tile.batch);
         }
         if ((item += Tiling::item_step()) >= args.items)
-            return;
+            break;
         tile = Tiling::place(args, item);
     }
+    /* Any sooner, the next kernel would crowd onto idle multiprocessors and compete for memory. */
+    let_next_kernel_start();
 }
 
 /* Two warps for each operand take turns, since one request takes longer than a small stage lasts.

@@ -35,10 +35,13 @@ bool map_operand(CUtensorMap *map, const gemm_args *args, const gpu_operand *ope
                                : size == 2        ? CU_TENSOR_MAP_DATA_TYPE_UINT16
                                : for_tensor_cores ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
                                                   : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    /* Panels that start inside a cache line gain from fetching the next one along with it. */
+    const bool straddles = operand->along_k && line_bytes % 128;
     return encode(map, type, 3, (void *)operand->data, sizes, steps,
                   (cuuint32_t[]){box.width, box.lines, 1}, (cuuint32_t[]){1, 1, 1},
                   CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle_of(box.swizzled ? box.width * size : 0),
-                  CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                  straddles ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B
+                            : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
 }
 

@@ -26,6 +26,24 @@ DEVICE quotient divide(unsigned n, divisor d) {
     return {whole, n - whole * d.by};
 }
 
+/* While the kernel before this one ends, the blocks together have L2 fetch what they will read
+ * first. */
+DEVICE void prefetch_openings(const gemm_args &args) {
+#pragma unroll
+    for (int which = 0; which < 2 && threadIdx.x < WARP; which++) {
+        const opening &part = args.openings[which];
+        const char *data = static_cast<const char *>(which ? args.b.data : args.a.data);
+#pragma unroll 1
+        for (unsigned piece = threadIdx.x * gridDim.x + blockIdx.x; piece < part.pieces;
+             piece += WARP * gridDim.x) {
+            const auto [line, within] = divide(piece, part.pieces_in_line);
+            const unsigned start = within * part.piece_bytes;
+            prefetch_to_l2(data + (line * part.step & -16) + start,
+                           min(part.piece_bytes, part.line_bytes - start));
+        }
+    }
+}
+
 /* The splits of a tile are neighbours, and so run at the same time. */
 template <int ROWS, int COLS> DEVICE tile_place place_tile(const gemm_args &args, unsigned item) {
     const auto [index, split] = divide(item, args.splits);
@@ -250,8 +268,8 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
 
 /* Call it once all threads have put their sums. */
 template <typename T, int THREADS, typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED>
-DEVICE void finish_tile(const gemm_args &args, const tile_place &tile,
-                        const tile_sums<Sum, ROWS, COLS, SLICES, CROSSED> &sums) {
+DEVICE_OUTLINED void finish_tile(const gemm_args &args, const tile_place &tile,
+                                 const tile_sums<Sum, ROWS, COLS, SLICES, CROSSED> &sums) {
     constexpr int COUNT = PER_16_BYTES<Sum>;
     const c_window window(args, tile, sums.swapped);
     sync_first<THREADS>();

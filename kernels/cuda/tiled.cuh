@@ -85,6 +85,7 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ri
                 filled->arrive_after_copies();
         }
     }
+    let_next_kernel_start();
 #pragma unroll 1
     for (int i = 0; settles && i < LAG; i++)
         settle_oldest({});
@@ -107,14 +108,10 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
     ring_position<Tiling::STAGES> current;
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = place_tile<Tiling::ROWS, Tiling::COLS>(args, item);
-        const bool last_tile = item + gridDim.x >= args.items;
+
         Core core;
         if (item == blockIdx.x)
             wait_for_earlier_kernels();
-        /* A long kernel waits with this, or the next one would crowd onto its idle multiprocessors.
-         */
-        if (gridDim.x == args.items && tile.k_count <= Tiling::STAGES * Tiling::DEPTH)
-            let_next_kernel_start();
         auto add_panel = [&](auto add_steps) {
             ring.filled[current.stage].wait(current.lap);
             add_steps(a_home + current.stage * STAGE_BYTES, b_home + current.stage * STAGE_BYTES);
@@ -138,8 +135,6 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
                     core.template add_step<A, B>(a, b, k, bf16);
             });
         }
-        if (last_tile)
-            let_next_kernel_start();
 
         const tile_sums<sum_of<T>, Tiling::ROWS, Tiling::COLS, Core::SLICES,
                         Core::template CROSSED<B>>
@@ -169,6 +164,7 @@ __global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
         if (loader < 0) {
             if constexpr (Tiling::HOPPER_ONLY)
                 take_registers<Tiling::REGISTERS>();
+            prefetch_openings(args);
             multiply_panels<Tiling, A, B>(args, ring, stages);
         } else if (all_mapped) {
             if constexpr (Tiling::HOPPER_ONLY)

@@ -9,6 +9,7 @@ const gpu_kernel tiled_f32[] = {
     tiled_kernel<float, fma_unit<8, 4>, 128, 32, 32, 4, 128, 2>(),
     tiled_kernel<float, fma_unit<8, 8>, 64, 64, 64, 4, 256, 1>(),
     tiled_kernel<float, fma_unit<8, 4>, 64, 64, 32, 4, 128, 2>(),
+    tiled_kernel<float, fma_unit<4, 4>, 64, 32, 32, 4, 256, 2>(),
     tiled_kernel<float, fma_unit<8, 4>, 128, 16, 32, 4, 128, 2>(),
     tiled_kernel<float, fma_unit<4, 4>, 32, 32, 32, 4, 128, 3>(),
     tiled_kernel<float, fma_unit<8, 4>, 32, 32, 64, 4, 128, 2>(),

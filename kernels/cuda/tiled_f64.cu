@@ -9,7 +9,7 @@ const gpu_kernel tiled_f64[] = {
     tiled_kernel<double, fma_unit<4, 4>, 64, 64, 16, 3, 256, 1>(),
     tiled_kernel<double, mma_unit<32, 32>, 64, 64, 16, 4, 128, 2>(),
     tiled_kernel<double, mma_unit<32, 16>, 64, 32, 16, 6, 128, 2>(),
-    tiled_kernel<double, mma_unit<16, 16>, 64, 16, 16, 6, 128, 3>(),
+    tiled_kernel<double, mma_unit<16, 16>, 64, 16, 32, 4, 128, 2>(),
     tiled_kernel<double, mma_unit<16, 16>, 32, 32, 32, 6, 256, 2>(),
     tiled_kernel<double, mma_unit<16, 16>, 32, 16, 64, 4, 256, 2>(),
     tiled_kernel<double, mma_unit<16, 8>, 32, 8, 64, 4, 256, 2>(),

@@ -126,8 +126,6 @@ DEVICE void multiply_tiles(const gemm_args &args, const tensor_maps &maps, stage
             group.multiply_halves(sums, tile.k_count);
         else
             group.multiply(sums, tile.k_count);
-        if (item + Tiling::item_step() >= args.items)
-            let_next_kernel_start();
 
         const strip_place at = {buffer,
                                 int(tile.batch),
@@ -167,6 +165,7 @@ __global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
         if (loader < 0) {
             if constexpr (NEEDS_REGISTERS)
                 take_registers<Tiling::REGISTERS>();
+            prefetch_openings(args);
             multiply_tiles<Tiling, Group, HALVES>(args, maps, ring, warp);
         } else {
             if constexpr (NEEDS_REGISTERS)
@@ -206,9 +205,10 @@ gpu_kernel warpgroup_kernel() {
     return kernel;
 }
 
-#define KERNELS_OF_16_BITS(T)                                                                \
-    {                                                                                        \
-        warpgroup_kernel<T, 128, 256, 4, 2>(), warpgroup_kernel<T, 128, 256, 4, 1>(),        \
-            warpgroup_kernel<T, 128, 128, 6, 1>(), warpgroup_kernel<T, 128, 64, 8, 1>(),     \
-            warpgroup_kernel<T, 64, 128, 8, 1>(), warpgroup_kernel<T, 64, 64, 5, 1, 2>(), {} \
+#define KERNELS_OF_16_BITS(T)                                                            \
+    {                                                                                    \
+        warpgroup_kernel<T, 128, 256, 4, 2>(), warpgroup_kernel<T, 128, 256, 4, 1>(),    \
+            warpgroup_kernel<T, 128, 128, 6, 1>(), warpgroup_kernel<T, 128, 64, 8, 1>(), \
+            warpgroup_kernel<T, 64, 128, 8, 1>(), warpgroup_kernel<T, 64, 64, 12, 1>(),  \
+            warpgroup_kernel<T, 64, 64, 5, 1, 2>(), {}                                   \
     }

@@ -1,5 +1,6 @@
 /* Walks the kernel tables, so that every kernel meets every transpose, alignment, ragged edge and
- * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it. */
+ * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it, and
+ * an argument such as "*F16" picks the types. */
 #include "harness/check/checks.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
@@ -102,7 +103,9 @@ static void every_kernel_is_right(void **dtype) {
         "every_kernel_is_right_" #dtype, every_kernel_is_right, NULL, NULL, &(mmb_dtype) { dtype } \
     }
 
-int main(void) {
+int main(int argc, char **argv) {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     no_gpu = open_test_gpu(&gpu);
     const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64), FOR_TYPE(MMB_F32), FOR_TYPE(MMB_TF32),
                                        FOR_TYPE(MMB_F16), FOR_TYPE(MMB_BF16)};
