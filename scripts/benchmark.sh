@@ -37,6 +37,7 @@ for set; do
     transfer) run --backend cublas,openblas --transfer none,pageable,pinned --shapes 32..4096 --runs 12 ;;
     series) run --backend cublas --dtype bf16 --shapes 8192 --time 10 ;;
     cubes) on_cpu --shapes 4..4096 ;;
+    large-cubes) on_cpu --shapes 1024..4096 ;;
     thin) on_cpu --shapes work25,485776x16x120,16x4kx4k ;;
     peers) run --backend "openmp,current=blas:${OPENBLAS:?},mkl=blas:${MKL:?}" --dtype f32,f64 --shapes work25 ;;
     random-cpu) seed && draw --profile cpu --count 100 | run --backend openmp,openblas --shapes-file - --label "$SEED" ;;

@@ -105,7 +105,9 @@ TARGETS = [
     *on_cpu("cubes 256 to 4096", "xeon-2/cubes", cubes(256, 512, 1024, 2048, 4096), each=1),
     *on_cpu("100 random cases", "xeon-2/random-cpu", 100, mean=1.2, each=0.75),
     *on_cpu("`work25`, 16 cores", "xeon-16/thin", work(25), mean=4),
-    *on_cpu("cubes 1024 to 4096, 16 cores", "xeon-16/cubes", cubes(1024, 2048, 4096), each=0.95),
+    *on_cpu(
+        "cubes 1024 to 4096, 16 cores", "xeon-16/large-cubes", cubes(1024, 2048, 4096), each=0.95
+    ),
 ]
 
 

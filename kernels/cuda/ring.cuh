@@ -46,10 +46,11 @@ struct tiling {
 template <typename Tiling> struct stage_ring {
     barrier filled[Tiling::STAGES], emptied[Tiling::STAGES];
 
-    DEVICE void open(int fillers) {
+    DEVICE void open(int fillers, int releasers_in_warp = 1) {
         if (threadIdx.x < Tiling::STAGES) {
             filled[threadIdx.x].expect_arrivals(fillers);
-            emptied[threadIdx.x].expect_arrivals(Tiling::CLUSTER * Tiling::THREADS / WARP);
+            emptied[threadIdx.x].expect_arrivals(Tiling::CLUSTER * Tiling::THREADS / WARP *
+                                                 releasers_in_warp);
             publish_shared();
         }
         if constexpr (Tiling::CLUSTER > 1)

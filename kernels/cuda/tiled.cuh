@@ -95,7 +95,7 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ri
 
 template <typename Tiling, typename A, typename B>
 DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
-                            typename Tiling::T *stages) {
+                            typename Tiling::T *stages, bool all_mapped) {
     using T = typename Tiling::T;
     using Core = typename Tiling::Core;
     constexpr unsigned STAGE_BYTES = (A::SIZE + B::SIZE) * sizeof(T);
@@ -103,7 +103,9 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
     const unsigned b_home =
         opaque(shared_address(stages + A::SIZE) + Core().template b_offset<B>());
     const bool bf16 = args.dtype == MMB_BF16;
-    const unsigned lane = opaque(threadIdx.x % WARP);
+    /* Where threads refill a stage, every lane releases it as lane 0 does. racecheck cannot follow
+     * one lane's arrival for its whole warp. */
+    const unsigned lane = opaque(all_mapped ? threadIdx.x % WARP : 0);
     auto &ring = *shared_at<stage_ring<Tiling>>(opaque(shared_address(&barriers)));
     ring_position<Tiling::STAGES> current;
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
@@ -159,13 +161,14 @@ __global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
         __shared__ stage_ring<Tiling> ring;
         if (is_gated_off(args.gate))
             return;
-        ring.open(args.a.mapped + args.b.mapped + (all_mapped ? 0 : LOADERS));
+        ring.open(args.a.mapped + args.b.mapped + (all_mapped ? 0 : LOADERS),
+                  all_mapped ? 1 : WARP);
         const int loader = warp_index() - Tiling::THREADS / WARP;
         if (loader < 0) {
             if constexpr (Tiling::HOPPER_ONLY)
                 take_registers<Tiling::REGISTERS>();
             prefetch_openings(args);
-            multiply_panels<Tiling, A, B>(args, ring, stages);
+            multiply_panels<Tiling, A, B>(args, ring, stages, all_mapped);
         } else if (all_mapped) {
             if constexpr (Tiling::HOPPER_ONLY)
                 give_registers<Tiling::LOADER_REGISTERS>();
