@@ -105,12 +105,21 @@ static int64_t choose_blocks(cpu_plan *plan, caches cache, int64_t rows, int64_t
                                         kernels->tile_cols * kernels->tile_cols);
 }
 
+/* Rows that are whole pages apart share one set of the L1 cache. A tall tile's lines are then
+ * evicted half used, which matters where they last long and come from afar. */
+static bool crowds_cache_set(const cpu_plan *plan, int64_t cols) {
+    const leaves *kernels = plan->leaves;
+    return plan->whole.a.outer_step * kernels->size % PAGE == 0 &&
+           plan->sizes[DEPTH] > plan->block_depth &&
+           (kernels->size == sizeof(float) || cols > 2 * (int64_t)kernels->lanes);
+}
+
 static int tile_rows_for(const cpu_plan *plan, int64_t rows, int64_t cols) {
     const leaves *kernels = plan->leaves;
-    int64_t tallest = plan->method == METHOD_DOTS ? DOT_ROWS
-                      : cols > kernels->tile_cols - kernels->lanes && plan->method == METHOD_OUTER
-                          ? kernels->tile_rows
-                          : MOST_TILE_ROWS;
+    const bool wide = cols > kernels->tile_cols - kernels->lanes && plan->method == METHOD_OUTER;
+    int64_t tallest = plan->method == METHOD_DOTS            ? DOT_ROWS
+                      : wide || crowds_cache_set(plan, cols) ? kernels->tile_rows
+                                                             : MOST_TILE_ROWS;
     return (int)parts_of(rows, parts_of(rows, tallest));
 }
 
