@@ -87,3 +87,11 @@ def test_the_notebook_runs():
     outputs = [output["data"] for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("<table" in data.get("text/html", "") for data in outputs) == 2
     assert sum("image/png" in data for data in outputs) == 5
+
+
+def test_copies_and_sensors_are_drawn(tmp_path):
+    images = drawn(ROOT / "results/h100/transfer.json", "--out", tmp_path)
+    assert all(word in images["transfer"] for word in ("cublas, pinned", "upload", "download"))
+    assert "cublas, pageable" in images["throughput"]
+    series = drawn(ROOT / "results/h100/series.json", "--out", tmp_path)["series"]
+    assert all(word in series for word in ("clock", "GHz", "power", "temperature"))

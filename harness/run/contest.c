@@ -3,6 +3,7 @@
 #include "harness/dtype.h"
 #include "harness/run/pacing.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 typedef enum {
@@ -299,8 +300,13 @@ static bool run_heat(contest *c) {
             pacing_for(&c->runners[0].result->item, c->runners[0].result->device, settings);
         c->clock = 0;
         c->watch = new_vigil();
+        worker_link *link = c->runners->who->link;
+        double rest = link->rested_at - monotonic_seconds();
+        if (rest > 0 && !pace.rest_seconds)
+            poll(NULL, 0, (int)(1000 * rest));
         arm(c, &pace);
         sample_in_turns(c, &pace);
+        link->rested_at = monotonic_seconds() + pace.rest_seconds;
         survey(c);
     }
     reply answer;

@@ -14,7 +14,8 @@ typedef struct {
     bool is_open[MOST_SLOTS]; /* a new process has no backends open */
     workbench *within;        /* under --profile the steps run here, in this process */
     device_info info;
-    vigil *watch; /* kept up while a turn lasts; may be NULL */
+    double rested_at; /* when its device will have recovered from the last heavy case */
+    vigil *watch;     /* kept up while a turn lasts; may be NULL */
 } worker_link;
 
 /* Makes the shared operand files. Unless profiling, SIGINT, SIGTERM and SIGHUP then only set

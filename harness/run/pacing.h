@@ -17,6 +17,7 @@ typedef struct pacing {
     /* If the warm-up or the first round shows an unsteady rate, sampling starts again at this pace.
      */
     const struct pacing *when_unsteady;
+    double rest_seconds; /* before a lighter case, which would find the clock still lowered */
 } pacing;
 
 pacing pacing_for(const bench_case *item, mmb_device where, const run_settings *settings);
