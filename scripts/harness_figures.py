@@ -6,6 +6,7 @@ It needs an otherwise idle machine. The exit status is 1 if a figure misses its 
 
 import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def median_ns(arguments: str, **variables: str) -> float:
 
 
 def at_most(what: str, limit: float, value: float, form: str) -> Figure:
-    return what, form.format(limit), form.format(value), value <= limit
+    return what, re.sub(r"\.0+%", "%", form.format(limit)), form.format(value), value <= limit
 
 
 def neighbours() -> Iterator[Figure]:

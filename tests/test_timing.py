@@ -68,6 +68,11 @@ def test_the_roofline_names_the_bound_and_is_shared_by_like_backends():
     assert ours == theirs
 
 
+def test_a_library_whose_threads_spin_does_not_disturb_the_roofline():
+    run = sweep("--shapes 160..300+20 --backend openblas --runs 6")
+    assert {record["roofline"]["bound"] for record in run.records()} == {"arithmetic"}
+
+
 @pytest.mark.parametrize("options", ["--dtype bf16", "--alpha 0"])
 def test_an_unknown_roofline_is_left_out(options):
     assert "roofline" not in sweep("--shapes 8 --backend naive --runs 1", options).only()

@@ -5,6 +5,7 @@
 #include "harness/device/placement.h"
 
 #include <omp.h>
+#include <stdlib.h>
 
 enum { LINE = 64, ATTEMPTS = 3 };
 
@@ -26,8 +27,10 @@ void evict_from_caches(stretch memory) {
     __sync_synchronize();
 }
 
-/* Seconds from when all threads start `job` until the last has ended it. */
-static double time_on_threads(void (*job)(const void *), const void *context, int threads) {
+/* Seconds from when all threads start `job` until the last has ended it. Each thread also lowers
+ * its element of `own_best`, if there is one, to its own time. */
+static double time_on_threads(void (*job)(const void *), const void *context, int threads,
+                              double *own_best) {
     double start = INFINITY, end = 0;
     note_host_threads(threads);
 #pragma omp parallel num_threads(threads) reduction(min : start) reduction(max : end)
@@ -38,6 +41,8 @@ static double time_on_threads(void (*job)(const void *), const void *context, in
         start = monotonic_seconds();
         job(context);
         end = monotonic_seconds();
+        if (own_best)
+            own_best[omp_get_thread_num()] = fmin(own_best[omp_get_thread_num()], end - start);
     }
     return end - start;
 }
@@ -83,8 +88,8 @@ double host_peak_flops(mmb_dtype dtype, int threads, double patience) {
     best_threads = threads;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && (is_new || patience > 1e-3); attempt++) {
         for (size_t i = 0; i < COUNT(sum_counts); i++) {
-            double seconds =
-                time_on_threads(run_arithmetic, &(arithmetic){sum_counts[i], ROUNDS}, threads);
+            double seconds = time_on_threads(run_arithmetic, &(arithmetic){sum_counts[i], ROUNDS},
+                                             threads, NULL);
             best = fmax(best, 2.0 * sum_counts[i] * ROUNDS * threads / seconds);
             patience -= seconds;
         }
@@ -138,11 +143,17 @@ double host_read_seconds(const stretch matrices[OPERAND_COUNT], int threads, boo
     }
     reading job = {matrices,
                    cold ? matrices->copies : ceil_div((int64_t)ENOUGH_BYTES * threads, bytes)};
-    double best = INFINITY;
+    /* With many threads, one is nearly always late or interrupted, so each counts by itself. */
+    double *own_best = new_array((size_t)threads, sizeof *own_best), total = 0, timed = 0;
+    for (int thread = 0; thread < threads; thread++)
+        own_best[thread] = INFINITY;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         for (int which = 0; cold && which < OPERAND_COUNT; which++)
             evict_from_caches(matrices[which]);
-        best = fmin(best, time_on_threads(run_reading, &job, threads) / (double)job.rounds);
+        time_on_threads(run_reading, &job, threads, own_best);
     }
-    return best;
+    for (int thread = 0; thread < threads && isfinite(own_best[thread]); thread++, timed++)
+        total += own_best[thread];
+    free(own_best);
+    return total / timed / (double)job.rounds;
 }
