@@ -77,7 +77,7 @@ static const char *open_gpu(int index, device_info *info) {
         APPEND(info->uuid, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                (unsigned char)card.uuid.bytes[i]);
 
-    for (size_t i = 0; i < COUNT(marks); i++)
+    for (size_t i = 0; i < MOST_STAGES + 1; i++)
         require(cudaEventCreate(&marks[i]));
     eviction_bytes = 2 * (size_t)card.l2CacheSize;
     eviction_zeros = allocate(eviction_bytes);

@@ -14,7 +14,8 @@ double read_joules(void) { return counted; }
 gpu_state read_gpu_state(void) { return (gpu_state){{now, 40, 300}, 1 | 4}; }
 
 static void pass_time(double seconds, double watts) {
-    for (double end = now + seconds; now < end; now += 1e-4) {
+    for (int ticks = (int)ceil(seconds / 1e-4); ticks > 0; ticks--) {
+        now += 1e-4;
         joules += 1e-4 * watts;
         if (now >= next_step)
             counted = joules, next_step += step_period;
