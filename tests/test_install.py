@@ -13,6 +13,7 @@ from driver import BUILD, PROGRAM, ROOT, load, mmbench
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     stage = tmp_path_factory.mktemp("stage here")
+    (BUILD / "mmbench.1").unlink(missing_ok=True)  # --old-file would keep a stale one
     program, build = (os.path.relpath(path, ROOT) for path in (PROGRAM, BUILD))
     variables = [f"PROGRAM={program}", f"BUILD={build}", f"DESTDIR={stage}", "PREFIX=/opt/mm"]
     subprocess.run(
