@@ -56,12 +56,15 @@ def flops(record: Record) -> float:
     return float(2 * record["m"] * record["n"] * record["k"] * record["batch"])
 
 
+def backend_name(record: Record) -> str:
+    label = f" @{record['label']}" if record["label"] else ""
+    transfer = f", {record['transfer']}" if "transfer" in record else ""
+    return f"{record['backend']}{'*' * record['emulated']}{label}{transfer}"
+
+
 def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
     """Copies with a `series`: the backend, and whatever else tells its runs apart."""
-    named = [
-        {**r, "series": r["backend"] + "*" * r["emulated"] + f" @{r['label']}" * bool(r["label"])}
-        for r in records
-    ]
+    named = [{**r, "series": backend_name(r)} for r in records]
 
     def extend(needs: Callable[[list[Record]], bool], suffix: Callable[[Record], str]) -> None:
         for group in filter(needs, grouped(named, lambda r: r["series"]).values()):
@@ -75,7 +78,6 @@ def name_series(records: Sequence[Record], by_threads: bool) -> list[Record]:
         one_run = len({(r["file"], r["edition"]) for r in group}) == 1
         return not one_run and len({(case_of(r), r.get("threads")) for r in group}) < len(group)
 
-    extend(lambda group: True, lambda r: f", {r['transfer']}" if "transfer" in r else "")
     extend(varies("model"), lambda r: f" on {r['model']}")
     if by_threads:
         extend(varies("threads"), lambda r: f", {r.get('threads')} threads")
