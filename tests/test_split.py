@@ -30,3 +30,12 @@ def test_on_large_products_its_error_is_the_smaller(fill):
     for ours, theirs in zip(run.records("cuda-split"), run.records("cublas"), strict=True):
         assert ours["kernel"].startswith("split: ")
         assert ours["error"]["rms"] <= theirs["error"]["rms"]
+
+
+@pytest.mark.large
+def test_its_native_path_stays_within_twice_cublas_however_large_c_is():
+    shapes = "1200x1300x30000,2100x2200x16001,1573x7198x4690,3001x3003x9000,4001x4003x12000"
+    run = sweep("--backend cuda-split,cublas --runs 1 --fill wide --trans NN,NT --shapes", shapes)
+    for ours, theirs in zip(run.records("cuda-split"), run.records("cublas"), strict=True):
+        assert ours["kernel"].startswith("native, ")
+        assert ours["error"]["rms"] <= 2 * max(theirs["error"]["rms"], 2**-23), ours

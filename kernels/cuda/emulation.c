@@ -29,11 +29,11 @@ static double split_microseconds(const repack_args *split) {
     return 9 + squares * REPACK_SIDE * REPACK_SIDE * 3 * sizeof(float) / 2.6e6;
 }
 
-/* cuBLAS cuts a long K into parts unless C is very large, which lowers its error. The native
+/* cuBLAS cuts a long K into parts, the more the smaller C is, which lowers its error. The native
  * product has to stay within twice that. */
 static int chains_for(const mmb_problem *p) {
-    bool is_very_large = (double)p->m * (double)p->n * (double)p->batch >= 0x1p24;
-    return is_very_large ? 1 : (int)fmin(8, ceil((double)p->k / 512));
+    double outputs = (double)p->m * (double)p->n * (double)p->batch;
+    return outputs >= 0x1p24 ? 1 : (int)ceil(fmin(fmin(8, 0x1p25 / outputs), (double)p->k / 512));
 }
 
 static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulation_plan *plan) {
