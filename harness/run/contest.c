@@ -19,6 +19,7 @@ typedef struct {
     double spent;   /* seconds that count against --timeout */
     double sampled; /* seconds of samples */
     double call_seconds;
+    int64_t calls_in_batch, timed_calls;
     series parts[PART_COUNT];
 } runner;
 
@@ -134,7 +135,7 @@ static void arm(contest *c, const pacing *pace) {
         request asked = {STEP_ARM, .timer = shared, .sample_seconds = pace->sample_seconds};
         if (ask(c, r, &asked, 1 + r->call_seconds, &answer)) {
             r->result->timer = answer.timer;
-            r->result->calls_per_sample = answer.calls_per_sample;
+            r->calls_in_batch = answer.calls_per_sample;
             r->call_seconds = answer.call_seconds;
         }
     }
@@ -153,6 +154,7 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
         for (int part = 0; r->who->transfer && part < PART_COUNT; part++)
             add_turn(&r->parts[part], answer.parts[part], (size_t)answer.count);
         r->sampled += answer.seconds;
+        r->timed_calls += answer.count * r->calls_in_batch;
         double start = c->clock + lead_in;
         c->clock = start + answer.seconds;
         extend_timeline(&r->result->course, answer.samples, answer.count, start, c->clock,
@@ -161,12 +163,18 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
 }
 
 static void take_stint(contest *c, runner *r, const pacing *pace) {
+    series *times = &r->result->times;
+    const size_t count_before = times->count, turns_before = times->turns;
+    int samples = 0;
     for (int turn = 0; turn < pace->turns_in_stint && r->stage == RACING; turn++) {
-        int samples = samples_in_turn(pace, &c->field->settings, &r->result->times, r->sampled);
+        if (!turn || !pace->pools_stints)
+            samples = samples_in_turn(pace, &c->field->settings, times, r->sampled);
         if (samples)
             take_turn(c, r, c->last_to_run != r ? pace->lead_in_seconds : 0, pace->turn_seconds,
                       samples);
     }
+    if (pace->pools_stints)
+        pool_turns(times, count_before, turns_before);
 }
 
 static bool needs_round(const contest *c, const pacing *pace) {
@@ -203,6 +211,7 @@ static void drop_samples(contest *c) {
         r->result->gpu = (vitals){0};
         r->result->course.warm_up_ends = c->clock;
         r->sampled = 0;
+        r->timed_calls = 0;
     }
 }
 
@@ -255,13 +264,14 @@ static void survey(contest *c) {
 static double joules_of_call(const runner *r) {
     const record *result = r->result;
     double call_seconds = 1e-9 * result->statistics.mean,
-           timed = call_seconds * (double)result->calls_per_sample * (double)result->times.count;
+           timed = call_seconds * (double)r->timed_calls;
     return timed >= 0.8 * r->sampled ? fmax(0, metered_watts(&result->gpu) * call_seconds) : 0;
 }
 
 static void conclude(const runner *r, const run_settings *settings) {
     record *result = r->result;
     result->statistics = summarise(&result->times);
+    result->calls_per_sample = r->timed_calls / (int64_t)result->times.count;
     for (int part = 0; part < PART_COUNT && r->parts[part].count; part++)
         result->parts_ns[part] = summarise(&r->parts[part]).median;
     result->joules = joules_of_call(r);

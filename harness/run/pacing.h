@@ -18,6 +18,7 @@ typedef struct pacing {
      */
     const struct pacing *when_unsteady;
     double rest_seconds; /* before a lighter case, which would find the clock still lowered */
+    bool pools_stints;   /* the mean of a stint counts as one sample */
 } pacing;
 
 pacing pacing_for(const bench_case *item, mmb_device where, const run_settings *settings);

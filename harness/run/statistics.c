@@ -36,6 +36,16 @@ void add_turn(series *s, const double *seconds, size_t count) {
     free(sorted);
 }
 
+void pool_turns(series *s, size_t count_before, size_t turns_before) {
+    size_t pooled = s->count - count_before;
+    double seconds = 0;
+    for (size_t i = count_before; i < s->count; i++)
+        seconds += 1e-9 * s->samples[i] / (double)pooled;
+    s->count = count_before;
+    s->turns = turns_before;
+    add_turn(s, &seconds, pooled > 0);
+}
+
 void free_series(series *s) {
     free(s->samples);
     free(s->turn_medians);

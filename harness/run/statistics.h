@@ -23,6 +23,8 @@ typedef struct {
 } summary;
 
 void add_turn(series *s, const double *seconds, size_t count);
+/* Replaces the turns since the series had these counts by one sample: their mean. */
+void pool_turns(series *s, size_t count_before, size_t turns_before);
 void free_series(series *s);
 
 /* Samples of one turn share the machine's state, so only turns count as independent. */

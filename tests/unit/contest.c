@@ -22,10 +22,13 @@ bool revive(field *f, entrant *who, verdict *result) {
 }
 
 reply ask_worker(worker_link *link, const request *asked, double deadline_seconds) {
-    reply answer = {.call_seconds = call_seconds(asked->slot), .calls_per_sample = 1};
+    reply answer = {
+        .call_seconds = call_seconds(asked->slot),
+    };
     answer.timer = asked->step == STEP_INSPECT ? timers[asked->slot] : asked->timer;
     if (asked->step == STEP_ARM)
         calls_per_sample = ceil(asked->sample_seconds / answer.call_seconds);
+    answer.calls_per_sample = (int64_t)calls_per_sample;
     if (asked->step != STEP_TURN)
         return answer;
     if (asked->slot == 1 && ++turns == fails_at_turn) {
@@ -75,6 +78,7 @@ static double slow(int slot) { return 2; }
 static double drifting(int slot) { return 1e-3 * (1 + 0.1 * now); }
 static double warming(int slot) { return 1e-3 * (1 + 0.005 * now); }
 static double swinging(int slot) { return 1e-3 * (1 + 0.08 * sin(2 * M_PI * now)); }
+static double lopsided(int slot) { return 1e-3 * (0.94 + 0.16 * pow(sin(M_PI * now), 4)); }
 static double bursting(int slot) { return now < 0.4 ? 1e-3 : 1.2e-3; }
 static double noisy(int slot) {
     return 1e-3 * (1 + (double)(hashed(1, (uint64_t)turns) % 100) / 100);
@@ -119,11 +123,12 @@ static void drift_favours_neither(void **state) {
 }
 
 static void a_clock_that_swings_at_the_power_cap_is_averaged(void **state) {
-    for (int phase = 0; phase < 10; phase++) {
+    for (int phase = 0; phase < 20; phase++) {
         reset(NULL);
-        now = phase / 10.0;
-        race(8192, 0, swinging);
-        assert_true(is_level(0.01) && fabs(records[0].statistics.median / 1e6 - 1) < 0.02);
+        now = phase / 20.0;
+        race(8192, 0, phase % 2 ? swinging : lopsided);
+        assert_true(is_level(0.005) && fabs(records[0].statistics.median / 1e6 - 1) < 0.006);
+        assert_in_range(records[0].calls_per_sample, 950, 1050);
     }
 }
 
