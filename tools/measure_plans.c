@@ -76,18 +76,6 @@ static bool worth_trying(const gpu_plan *plan, int before) {
            (plan->args.items <= 8 * units && (splits <= 3 || fills_wave || splits >= 2 * before));
 }
 
-/* A kernel that is not calibrated yet may be predicted far too fast, and would hide the others. */
-static double best_calibrated(const mmb_problem *p) {
-    double least = INFINITY;
-    const gpu_kernel *kernel;
-    gpu_plan plan;
-    for (int index = 0; (kernel = kernel_at(p->dtype, index)); index++)
-        for (int splits = 1; splits <= gpu.card.multiprocessors; splits++)
-            if (make_plan(p, &gpu.card, kernel, splits, &plan) && costs_of(&plan))
-                least = fmin(least, predict_plan(&plan, &gpu.card));
-    return least;
-}
-
 static void measure_case(const bench_case *item, const char *line, double slack) {
     operands data;
     verdict result = {0};
@@ -98,7 +86,7 @@ static void measure_case(const bench_case *item, const char *line, double slack)
                        &result))
         return;
     gpu_plan chosen = plan;
-    double limit = slack * best_calibrated(&p);
+    double limit = slack * predict_plan(&chosen, &gpu.card);
     fill_timed_data(&data);
     for (int which = 0; which < OPERAND_COUNT; which++)
         spread_operand(&data, which);

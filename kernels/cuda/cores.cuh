@@ -84,25 +84,29 @@ template <int OWN_ROWS, int OWN_COLS, int UNROLL = 4> struct fma_unit {
             }
         }
 
-        template <typename A, typename B, typename Sums> DEVICE void put(const Sums &to) {
+        template <typename A, typename B, typename Sums> DEVICE void put(const Sums &all) {
             constexpr int COUNT = B::ALONG_K ? 1 : STEP;
+            all.fill_from(
+                group / (GROUPS / SLICES), spread<A, DOWN>(y, 0), spread<B, ACROSS>(x, 0),
+                [&](auto to) {
 #pragma unroll
-            for (int i = 0; i < OWN_ROWS; i++) {
+                    for (int i = 0; i < OWN_ROWS; i++) {
 #pragma unroll
-                for (int j = 0; j < OWN_COLS; j += COUNT) {
-                    pack<T, COUNT> values;
+                        for (int j = 0; j < OWN_COLS; j += COUNT) {
+                            pack<T, COUNT> values;
 #pragma unroll
-                    for (int n = 0; n < COUNT; n++) {
-                        values.at[n] = sums[i][j + n];
+                            for (int n = 0; n < COUNT; n++) {
+                                values.at[n] = sums[i][j + n];
 #pragma unroll
-                        for (int distance = GROUP_SIZE; distance < WARP; distance *= 2)
-                            values.at[n] += __shfl_xor_sync(WHOLE_WARP, values.at[n], distance);
+                                for (int distance = GROUP_SIZE; distance < WARP; distance *= 2)
+                                    values.at[n] +=
+                                        __shfl_xor_sync(WHOLE_WARP, values.at[n], distance);
+                            }
+                            if (threadIdx.x % WARP < GROUP_SIZE)
+                                to.put(spread<A, DOWN>(0, i), spread<B, ACROSS>(0, j), values);
+                        }
                     }
-                    if (threadIdx.x % WARP < GROUP_SIZE)
-                        to.put(group / (GROUPS / SLICES), spread<A, DOWN>(y, i),
-                               spread<B, ACROSS>(x, j), values);
-                }
-            }
+                });
         }
     };
 };
@@ -188,13 +192,16 @@ template <int WARP_ROWS, int WARP_COLS> struct mma_unit {
             }
         }
 
-        template <typename A, typename B, typename Sums> DEVICE void put(const Sums &to) {
+        template <typename A, typename B, typename Sums> DEVICE void put(const Sums &all) {
+            all.fill_from(group, top + lane / 4, left + lane % 4 * 2, [&](auto to) {
 #pragma unroll
-            for (int i = 0; i < 2 * DOWN; i++)
+                for (int i = 0; i < 2 * DOWN; i++)
 #pragma unroll
-                for (int j = 0; j < ACROSS; j++)
-                    to.put(group, top + 8 * i + lane / 4, left + 8 * j + lane % 4 * 2,
-                           pack<Sum, 2>{sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]});
+                    for (int j = 0; j < ACROSS; j++)
+                        to.put(
+                            8 * i, 8 * j,
+                            pack<Sum, 2>{sums[i / 2][j][i % 2 * 2], sums[i / 2][j][i % 2 * 2 + 1]});
+            });
         }
     };
 };

@@ -10,7 +10,7 @@ static double awkwardness(const gpu_plan *plan, const gpu_operand *operand) {
     switch (plan->kernel->family) {
     case FAMILY_LONG_K: return fmin(1, (double)(operand->k_step - 1) / per_line);
     case FAMILY_SHORT_K: return fmin(1, (double)operand->outer_step / per_line) * lanes_apart;
-    default: return !operand->aligned;
+    default: return operand->aligned ? 0 : operand->grain > 1 ? 0.6 : 1;
     }
 }
 

@@ -1,4 +1,4 @@
-/* Two families that load straight into registers, through any steps and at any alignment. They
+/* Three families that load straight into registers, through any steps and at any alignment. They
  * serve shapes so thin that a tile in shared memory would be mostly padding. */
 #include "kernels/cuda/tile.cuh"
 
@@ -73,6 +73,17 @@ DEVICE int add_over_warp(Sum (&sums)[ALL]) {
     }
 }
 
+/* Calls `put` with each sum's index and its total over the warp, in one lane. */
+template <typename Sum, int COUNT, typename Put>
+DEVICE void put_warp_totals(Sum (&sums)[COUNT], Put put) {
+    const int first = add_over_warp<COUNT>(sums);
+    if (threadIdx.x % greater(1, WARP / COUNT) == 0) {
+#pragma unroll
+        for (int i = 0; i < greater(1, COUNT / WARP); i++)
+            put(first + i, sums[i]);
+    }
+}
+
 /* Few outputs and a long K: neighbouring threads take neighbouring positions of K. */
 template <typename T, int ROWS, int COLS, int BATCH, int THREADS, bool A_ALONG_K, bool B_ALONG_K>
 __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gemm_args args) {
@@ -91,13 +102,47 @@ __global__ void __launch_bounds__(THREADS, 1) long_k(const __grid_constant__ gem
     add_products<BATCH>(sums, a, b, (unsigned(tile.k_count) + THREADS - 1 - threadIdx.x) / THREADS);
     let_next_kernel_start();
 
-    const int first = add_over_warp<COUNT>(sums);
     const tile_sums<Sum, ROWS, COLS, THREADS / WARP> shared(args);
-    if (threadIdx.x % greater(1, WARP / COUNT) == 0) {
+    put_warp_totals(sums, [&](int index, Sum sum) {
+        shared.put(threadIdx.x / WARP, index / COLS, index % COLS, sum);
+    });
+    finish_tile<T, THREADS>(args, tile, shared);
+}
+
+/* A matrix times a vector. Neighbouring lanes always read neighbouring elements of the matrix:
+ * along K they share the rows of their warp, and across it the warps share K. */
+template <typename T, int ROWS, int DEPTH, int THREADS, int RESIDENT, bool ALONG_K>
+__global__ void __launch_bounds__(THREADS, RESIDENT)
+    by_vector(const __grid_constant__ gemm_args args) {
+    using Sum = sum_of<T>;
+    constexpr int SHARERS = ALONG_K ? WARP : THREADS / WARP, APART = THREADS / SHARERS,
+                  OWN = ROWS / APART;
+    const tile_place tile = place_tile<ROWS, 1>(args, blockIdx.x);
+    const unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    const int row = ALONG_K ? warp : lane, sharer = ALONG_K ? lane : warp;
+    const int64_t row_step = ALONG_K ? args.a.outer_step : 1, k_step = ALONG_K ? 1 : args.a.k_step;
+    const strands<T, OWN> a = {
+        tile.start_in<T>(args.a, tile.a_first) + row * row_step + sharer * k_step, APART * row_step,
+        SHARERS * k_step, (tile.a_count - row + APART - 1) / APART};
+    const strands<T, 1> b = {tile.start_in<T>(args.b, tile.b_first) + sharer * args.b.k_step, 0,
+                             SHARERS * args.b.k_step, 1};
+    Sum sums[OWN] = {};
+    if (is_gated_off(args.gate))
+        return;
+    prefetch_openings(args);
+    wait_for_earlier_kernels();
+    add_products<DEPTH / SHARERS>(
+        sums, a, b, a.count ? (unsigned(tile.k_count) + SHARERS - 1 - sharer) / SHARERS : 0);
+    let_next_kernel_start();
+
+    const tile_sums<Sum, ROWS, 1, ALONG_K ? 1 : SHARERS> shared(args);
+    auto put = [&](int own, Sum sum) { shared.put(ALONG_K ? 0 : warp, row + own * APART, 0, sum); };
+    if constexpr (ALONG_K) {
+        put_warp_totals(sums, put);
+    } else {
 #pragma unroll
-        for (int i = 0; i < greater(1, COUNT / WARP); i++)
-            shared.put(threadIdx.x / WARP, (first + i) / COLS, (first + i) % COLS,
-                       pack<Sum, 1>{sums[i]});
+        for (int own = 0; own < OWN; own++)
+            put(own, sums[own]);
     }
     finish_tile<T, THREADS>(args, tile, shared);
 }
@@ -165,6 +210,19 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
     return kernel;
 }
 
+template <typename T> gpu_kernel vector_kernel() {
+    constexpr int ROWS = 64, DEPTH = 64, THREADS = 256, RESIDENT = sizeof(T) == 8 ? 3 : 4;
+    gpu_kernel kernel = {FAMILY_VECTOR, "fma", 75, ROWS, 1, DEPTH, 0, THREADS, RESIDENT, 1};
+    kernel.splits_k = true;
+    kernel.chains = THREADS / WARP;
+    kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, 1, THREADS / WARP>::BYTES;
+    for_each_layout([&](auto a, auto b) {
+        kernel.entries[2 * a + b] = reinterpret_cast<const void *>(
+            by_vector<T, ROWS, DEPTH, THREADS, RESIDENT, decltype(a)::value>);
+    });
+    return kernel;
+}
+
 template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel() {
     constexpr int THREADS = 128;
     gpu_kernel kernel = {FAMILY_SHORT_K, "fma", 75, ROWS, COLS, BATCH, 0, THREADS, 8, 1};
@@ -175,13 +233,13 @@ template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel()
 
 } // namespace
 
-#define DIRECT_KERNELS(T)                                                       \
-    {                                                                           \
-        long_k_kernel<T, 1, 1, 16, 1024>(), long_k_kernel<T, 2, 2, 8, 1024>(),  \
-            long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(), \
-            long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(), \
-            short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(),         \
-            short_k_kernel<T, 1, 1, 16>(), {}                                   \
+#define DIRECT_KERNELS(T)                                                                   \
+    {                                                                                       \
+        long_k_kernel<T, 1, 1, 16, 1024>(), long_k_kernel<T, 2, 2, 8, 1024>(),              \
+            long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(),             \
+            long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(),             \
+            vector_kernel<T>(), short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(), \
+            short_k_kernel<T, 1, 1, 16>(), {}                                               \
     }
 
 const gpu_kernel direct_f64[] = DIRECT_KERNELS(double);

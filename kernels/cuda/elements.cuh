@@ -52,15 +52,19 @@ template <typename Sum> struct scaling {
 
     DEVICE explicit scaling(const gemm_args &args) : alpha(Sum(args.alpha)), beta(Sum(args.beta)) {}
 
-    /* c = alpha sums + beta c in the first `count` rows, without reading c when beta is 0. */
+    /* c = alpha sums + beta c in the first `count` rows, without reading c when beta is 0. Returns
+     * where the row after all ROWS starts. */
     template <int ROWS, int COUNT, typename Out>
-    DEVICE void store_rows(Out *c, int64_t step, pack<Sum, COUNT> (&sums)[ROWS], int count) const {
+    DEVICE Out *store_rows(Out *c, int64_t step, pack<Sum, COUNT> (&sums)[ROWS], int count) const {
         pack<Out, COUNT> results[ROWS] = {};
+        step *= sizeof(Out);
+        __builtin_assume(__isGlobal(c));
         if (beta != 0) {
+            const Out *old = c;
 #pragma unroll
-            for (int row = 0; row < ROWS; row++)
+            for (int row = 0; row < ROWS; row++, walk(old, step))
                 if (row < count)
-                    results[row] = pack_at<COUNT>(c + row * step);
+                    results[row] = pack_at<COUNT>(old);
 #pragma unroll
             for (int i = 0; i < ROWS * COUNT; i++)
                 results[i / COUNT].at[i % COUNT] =
@@ -72,9 +76,10 @@ template <typename Sum> struct scaling {
                 results[i / COUNT].at[i % COUNT] = Out(alpha * sums[i / COUNT].at[i % COUNT]);
         }
 #pragma unroll
-        for (int row = 0; row < ROWS; row++, c += step)
+        for (int row = 0; row < ROWS; row++, walk(c, step))
             if (row < count)
                 pack_at<COUNT>(c) = results[row];
+        return c;
     }
 
     template <typename Out> DEVICE void store(Out *c, Sum sum) const {

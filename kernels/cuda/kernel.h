@@ -17,6 +17,7 @@ typedef struct {
     bool aligned;   /* every line starts on 16 bytes */
     bool mapped;    /* the copy engine loads it, through a tensor map */
     bool read_once; /* so it should not push anything out of L2 */
+    int grain;      /* elements in the widest copy, of up to 16 bytes, that all lines are made of */
     int64_t size;   /* from its first element to beyond its last */
 } gpu_operand;
 
@@ -99,6 +100,7 @@ typedef enum {
     FAMILY_TILED,     /* tiles of A and B pass through shared memory */
     FAMILY_WARPGROUP, /* the same, multiplied by wgmma */
     FAMILY_LONG_K,    /* a tiny tile; the block's threads share K */
+    FAMILY_VECTOR,    /* one column; a warp or a block shares K */
     FAMILY_SHORT_K,   /* a tile for each thread, straight from global memory */
 } kernel_family;
 

@@ -47,9 +47,13 @@ struct panel {
 
     /* Moves on from a thread's own address by a constant whose bits are apart from the thread's.
      * The swizzle is linear, so that is one XOR, shared by many loads, and an immediate offset. */
+    DEVICE static unsigned moved(unsigned address, unsigned move) {
+        const unsigned swizzled = SWIZZLED ? move % 128 : 0;
+        return (address ^ swizzled) + (move - swizzled);
+    }
+
     DEVICE static const T *beside(unsigned address, unsigned outer, unsigned k) {
-        const unsigned move = offset(outer, k), swizzled = SWIZZLED ? move % 128 : 0;
-        return shared_at<T>((address ^ swizzled) + (move - swizzled));
+        return shared_at<T>(moved(address, offset(outer, k)));
     }
 };
 

@@ -34,6 +34,7 @@ kernel_name name_kernel(const gpu_kernel *kernel) {
     static const char *const families[] = {[FAMILY_TILED] = "tiled",
                                            [FAMILY_WARPGROUP] = "wgmma",
                                            [FAMILY_LONG_K] = "long-k",
+                                           [FAMILY_VECTOR] = "vector",
                                            [FAMILY_SHORT_K] = "short-k"};
     kernel_name name;
     snprintf(name.text, sizeof name.text, "%s %s %dx%dx%d/%d t%d%s", families[kernel->family],
@@ -73,7 +74,9 @@ gpu_operand view_operand(const mmb_problem *p, int which) {
                          stride,
                          (int)outer,
                          along_k,
-                         steps * mmb_size(p->dtype) % 16 == 0};
+                         steps * mmb_size(p->dtype) % 16 == 0,
+                         .grain = 1 << __builtin_ctzll((uint64_t)(steps | (along_k ? p->k : outer) |
+                                                                  16 / mmb_size(p->dtype)))};
 }
 
 static int log2_at_least(int64_t value) {
@@ -98,7 +101,7 @@ static int64_t k_chunk(int64_t k, const gpu_kernel *kernel, int splits) {
 
 static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel, int splits) {
     gpu_operand a = view_operand(p, 0), b = view_operand(p, 1);
-    bool swapped = (kernel->family == FAMILY_TILED || kernel->family == FAMILY_LONG_K) &&
+    bool swapped = kernel->family != FAMILY_WARPGROUP && kernel->family != FAMILY_SHORT_K &&
                    kernel->rows > kernel->cols &&
                    parts_of(p->n, kernel->rows) * parts_of(p->m, kernel->cols) <
                        parts_of(p->m, kernel->rows) * parts_of(p->n, kernel->cols);
@@ -310,7 +313,8 @@ bool choose_plan(const mmb_problem *p, const gpu_card *card, int fewest_chains, 
             continue;
         const kernel_costs *costs = costs_of(&plan);
         for (int splits = 1;
-             splits <= card->multiprocessors && splits <= parts_of(p->k, SPLIT_GRAIN); splits++) {
+             costs && splits <= card->multiprocessors && splits <= parts_of(p->k, SPLIT_GRAIN);
+             splits++) {
             double time = make_plan(p, card, kernel, splits, &plan)
                               ? predict_microseconds(&plan, card, costs)
                               : INFINITY;

@@ -49,8 +49,8 @@ repack_job repack_job_for(const gpu_operand *operand, int k, int batch, bool alo
 bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *kernel, int splits,
                gpu_plan *plan);
 
-/* The plan that is predicted to be fastest, of those that cut each sum into `fewest_chains` or
- * more. Returns false if the card has no kernel for it. */
+/* The plan that is predicted to be fastest, of those that have fitted costs and cut each sum into
+ * `fewest_chains` or more. Returns false if the card has no kernel for it. */
 bool choose_plan(const mmb_problem *p, const gpu_card *card, int fewest_chains, gpu_plan *best);
 
 #endif

@@ -41,6 +41,17 @@ template <typename T> DEVICE T *shared_at(unsigned address) {
     return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
+template <typename T> DEVICE T *bytes_on(T *pointer, int64_t bytes) {
+    return (T *)((const char *)pointer + bytes);
+}
+
+/* A step through global memory in two instructions. Left to itself, the compiler multiplies again
+ * for each access that is conditional. */
+template <typename T> DEVICE void walk(T *&pointer, int64_t bytes) {
+    asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
+    __builtin_assume(__isGlobal(pointer));
+}
+
 /* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
  * must load and store no global memory before this returns. */
 DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
@@ -51,22 +62,31 @@ DEVICE void prefetch_to_l2(const void *from, unsigned bytes) {
     ON_HOPPER("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
 }
 
-/* Copies `valid` bytes to shared memory, and zeros for the rest of BYTES. Unless there are none, it
- * reads all BYTES. Turing takes only all or none. */
+#define COPY_ASYNC(cache)                                                      \
+    asm volatile("{ .reg .pred none; setp.eq.u32 none, %3, 0; cp.async." cache \
+                 ".shared.global.L2::128B [%0], [%1], %2, none; }" ::"r"(to),  \
+                 "l"(from), "n"(BYTES), "r"(unsigned(exists)))
+
+/* Copies BYTES to shared memory, or zeros if they do not exist. */
 template <int BYTES, bool THROUGH_L1 = false>
-DEVICE void copy_async(unsigned to, const void *from, int valid = BYTES) {
+DEVICE void copy_async(unsigned to, const void *from, bool exists) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (BYTES == 16 && !THROUGH_L1)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                     "r"(valid));
+        COPY_ASYNC("cg");
     else
-        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(to), "l"(from),
-                     "n"(BYTES), "r"(valid));
+        COPY_ASYNC("ca");
 #else
     using chunk =
         std::conditional_t<BYTES == 16, uint4, std::conditional_t<BYTES == 8, uint2, unsigned>>;
-    *shared_at<chunk>(to) = valid ? *static_cast<const chunk *>(from) : chunk{};
+    *shared_at<chunk>(to) = exists ? *static_cast<const chunk *>(from) : chunk{};
 #endif
+}
+
+/* Copies `valid` bytes through L1, and zeros for the rest of 16. Unless there are none, it reads
+ * all 16. */
+DEVICE void copy_part_async(unsigned to, const void *from, int valid) {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
+                 "r"(valid));
 }
 
 DEVICE void commit_copies() {

@@ -92,23 +92,45 @@ template <typename Sum, int ROWS, int COLS, int SLICES, bool CROSSED = false> st
         return result;
     }
 
-    /* COUNT neighbours along B's side of the tile. */
-    template <int COUNT>
-    DEVICE void put(int slice, int a_index, int b_index, pack<Sum, COUNT> values) const {
-        Sum *sums = first + slice * SLICE;
-        if (!swapped) {
-            pack_at<COUNT>(sums + a_index * ROW_PITCH + b_index) = crossed(values);
-            return;
+    /* A thread's first place in a slice. Its others are a constant away, and need no arithmetic. */
+    template <bool SWAPPED> struct cursor {
+        Sum *home;
+
+        DEVICE static int index(int a, int b) {
+            return SWAPPED ? b * COLUMN_PITCH + a : a * ROW_PITCH + b;
         }
+
+        /* COUNT neighbours along B's side of the tile. */
+        template <int COUNT> DEVICE void put(int a, int b, pack<Sum, COUNT> values) const {
+            if constexpr (SWAPPED) {
 #pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            sums[(b_index + i) * COLUMN_PITCH + a_index] = values.at[i];
+                for (int i = 0; i < COUNT; i++)
+                    home[index(a, b + i)] = values.at[i];
+            } else {
+                pack_at<COUNT>(home + index(a, b)) = crossed(values);
+            }
+        }
+    };
+
+    template <typename Fill> DEVICE void fill_from(int slice, int a, int b, Fill fill) const {
+        if constexpr (MAY_SWAP)
+            if (swapped)
+                return fill(cursor<true>{first + slice * SLICE + cursor<true>::index(a, b)});
+        fill(cursor<false>{first + slice * SLICE + cursor<false>::index(a, b)});
     }
 
-    /* COUNT neighbours in a row of C. */
-    template <int COUNT> DEVICE pack<Sum, COUNT> get(int row, int col) const {
-        const Sum *sums = first + row * (swapped ? COLUMN_PITCH : ROW_PITCH) +
-                          (col ^ (CROSSED && COUNT == 1 && !swapped));
+    DEVICE void put(int slice, int a, int b, Sum sum) const {
+        fill_from(slice, a, b, [&](auto to) { to.put(0, 0, pack<Sum, 1>{sum}); });
+    }
+
+    DEVICE int pitch() const { return swapped ? COLUMN_PITCH : ROW_PITCH; }
+
+    /* Of COUNT neighbours in a row of C. */
+    template <int COUNT> DEVICE const Sum *place(int row, int col) const {
+        return first + row * pitch() + (col ^ (CROSSED && COUNT == 1 && !swapped));
+    }
+
+    template <int COUNT> DEVICE pack<Sum, COUNT> get(const Sum *sums) const {
         pack<Sum, COUNT> total = pack_at<COUNT>(sums);
 #pragma unroll
         for (int slice = 1; slice < SLICES; slice++) {
@@ -145,18 +167,20 @@ DEVICE void write_rows(const Sums &sums, const c_window &window, Out *c, int64_t
               apart = THREADS >> shift;
     const int top = threadIdx.x >> shift,
               own_rows = (window.rows - top + apart - 1) >> (log2_at_least(THREADS) - shift);
+    pack<Sum, COUNT> values[BATCH] = {};
+    const int from_step = apart * sums.pitch() * sizeof(Sum);
 #pragma unroll 1
     for (int col = (threadIdx.x & ((1 << shift) - 1)) * COUNT; col < window.cols;
          col += THREADS * COUNT) {
+        const Sum *from = sums.template place<COUNT>(top, col);
+        Out *to = c + window.offset + top * ldc + col;
 #pragma unroll 1
-        for (int done = 0; done < own_rows; done += BATCH) {
-            pack<Sum, COUNT> values[BATCH];
+        for (int left = own_rows; left > 0; left -= BATCH) {
 #pragma unroll
-            for (int i = 0; i < BATCH; i++)
-                values[i] =
-                    sums.template get<COUNT>(top + min(done + i, own_rows - 1) * apart, col);
-            scale.store_rows(c + window.offset + (top + done * apart) * ldc + col, apart * ldc,
-                             values, own_rows - done);
+            for (int i = 0; i < BATCH; i++, from = bytes_on(from, from_step))
+                if (i == 0 || i < left)
+                    values[i] = sums.template get<COUNT>(from);
+            to = scale.store_rows(to, apart * ldc, values, left);
         }
     }
 }
@@ -209,7 +233,8 @@ DEVICE void exchange_sums(const gemm_args &args, const tile_place &tile, const S
     for (int packet = threadIdx.x; packet < shape.packets; packet += THREADS)
         if (exists(packet))
             store_coherent(slot_of(packet, tile.split),
-                           post::seal(sums.template get<COUNT>(row_of(packet), col_of(packet))));
+                           post::seal(sums.template get<COUNT>(
+                               sums.template place<COUNT>(row_of(packet), col_of(packet)))));
 
     /* A group of lanes takes each packet, and each lane some of its senders. */
     const int lane = threadIdx.x & (group - 1), apart = group * share;

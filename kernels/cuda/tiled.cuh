@@ -25,10 +25,10 @@ template <typename Tiling, typename A, typename B>
 DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ring<Tiling> &ring,
                         typename Tiling::T *stages) {
     using T = typename Tiling::T;
-    using ALoader = panel_loader<T, A, Tiling::Core::STEP>;
-    using BLoader = panel_loader<T, B, Tiling::Core::STEP>;
+    panel_loader<T, A, Tiling::Core::STEP> a(args.a);
+    panel_loader<T, B, Tiling::Core::STEP> b(args.b);
     constexpr int STAGE = A::SIZE + B::SIZE, LAG = Tiling::STAGES - 2;
-    const bool settles = sizeof(T) == 2 && !(args.a.aligned && args.b.aligned);
+    const bool settles = a.needs_settling(args.a) || b.needs_settling(args.b);
     const bool requests = (args.a.mapped || args.b.mapped) && warp_index() % LOADER_WARPS == 0;
     const unsigned a_home = opaque(shared_address(stages)), b_home = a_home + A::SIZE * sizeof(T);
     ring_position<Tiling::STAGES> next, arriving;
@@ -46,8 +46,8 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ri
             if (!notes[0].a.lines && !notes[0].b.lines)
                 return;
             wait_for_copies<LAG>();
-            ALoader::settle(a_home + arriving.stage * STAGE * sizeof(T), notes[0].a);
-            BLoader::settle(b_home + arriving.stage * STAGE * sizeof(T), notes[0].b);
+            a.settle(a_home + arriving.stage * STAGE * sizeof(T), notes[0].a);
+            b.settle(b_home + arriving.stage * STAGE * sizeof(T), notes[0].b);
             ring.filled[arriving.stage].arrive();
             arriving.advance();
         }
@@ -55,8 +55,8 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ri
 
     for (unsigned item = blockIdx.x; item < args.items; item += gridDim.x) {
         const tile_place tile = Tiling::place(args, item);
-        ALoader a(args.a, tile.start_in<T>(args.a, tile.a_first), tile.a_count, args.splits.by);
-        BLoader b(args.b, tile.start_in<T>(args.b, tile.b_first), tile.b_count, args.splits.by);
+        a.start(tile, tile.a_first, tile.a_count);
+        b.start(tile, tile.b_first, tile.b_count);
         if (item == blockIdx.x)
             wait_for_earlier_kernels();
 #pragma unroll 1
@@ -76,9 +76,9 @@ DEVICE void copy_panels(const gemm_args &args, const tensor_maps &maps, stage_ri
             }
             stage_note note = {};
             if (!args.a.mapped)
-                note.a = a.load(a_home + next.stage * STAGE * sizeof(T), left);
+                note.a = a.load(a_home + next.stage * STAGE * sizeof(T), left, args.splits.by);
             if (!args.b.mapped)
-                note.b = b.load(b_home + next.stage * STAGE * sizeof(T), left);
+                note.b = b.load(b_home + next.stage * STAGE * sizeof(T), left, args.splits.by);
             if (settles)
                 settle_oldest(note);
             else
@@ -173,7 +173,7 @@ __global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
             if constexpr (Tiling::HOPPER_ONLY)
                 give_registers<Tiling::LOADER_REGISTERS>();
             request_operands<Tiling, A, B>(args, maps, loader, ring);
-        } else {
+        } else if constexpr (!Tiling::HOPPER_ONLY) {
             copy_panels<Tiling, A, B>(args, maps, ring, stages);
         }
     }

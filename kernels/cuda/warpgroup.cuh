@@ -97,10 +97,11 @@ DEVICE void exchange_tile(const gemm_args &args, const tile_place &tile, int war
     const tile_sums<float, Tiling::ROWS, Tiling::COLS, 1> shared(args);
     const int lane = threadIdx.x % WARP;
     sync_first<Tiling::THREADS>();
+    shared.fill_from(0, warp * STRIP_ROWS + lane / 4, lane % 4 * 2, [&](auto to) {
 #pragma unroll
-    for (int i = 0; i < COUNT; i += 2)
-        shared.put(0, warp * STRIP_ROWS + lane / 4 + i % 4 * 4, i / 4 * 8 + lane % 4 * 2,
-                   pack<float, 2>{sums[i], sums[i + 1]});
+        for (int i = 0; i < COUNT; i += 2)
+            to.put(i % 4 * 4, i / 4 * 8, pack<float, 2>{sums[i], sums[i + 1]});
+    });
     sync_first<Tiling::THREADS>();
     exchange_sums<typename Tiling::T, Tiling::THREADS>(args, tile, shared,
                                                        c_window(args, tile, false));
