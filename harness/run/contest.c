@@ -162,19 +162,32 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
     }
 }
 
+static double lead_in_for(const contest *c, const runner *r, const pacing *pace) {
+    return c->last_to_run != r ? pace->lead_in_seconds : 0;
+}
+
 static void take_stint(contest *c, runner *r, const pacing *pace) {
-    series *times = &r->result->times;
-    const size_t count_before = times->count, turns_before = times->turns;
-    int samples = 0;
     for (int turn = 0; turn < pace->turns_in_stint && r->stage == RACING; turn++) {
-        if (!turn || !pace->pools_stints)
-            samples = samples_in_turn(pace, &c->field->settings, times, r->sampled);
+        int samples = samples_in_turn(pace, &c->field->settings, &r->result->times, r->sampled);
         if (samples)
-            take_turn(c, r, c->last_to_run != r ? pace->lead_in_seconds : 0, pace->turn_seconds,
-                      samples);
+            take_turn(c, r, lead_in_for(c, r, pace), pace->turn_seconds, samples);
     }
-    if (pace->pools_stints)
-        pool_turns(times, count_before, turns_before);
+}
+
+/* Each turn makes up for what the one before overran, so that the stint ends on time. */
+static void take_pooled_stint(contest *c, runner *r, const pacing *pace) {
+    series *times = &r->result->times;
+    const size_t count = times->count, turns = times->turns;
+    const double start = r->sampled;
+    if (!samples_in_turn(pace, &c->field->settings, times, start))
+        return;
+    for (int turn = 1; turn <= pace->turns_in_stint && r->stage == RACING; turn++)
+        take_turn(c, r, lead_in_for(c, r, pace),
+                  start + turn * pace->turn_seconds - r->sampled - r->call_seconds / 2,
+                  MOST_TURN_SAMPLES);
+    pool_turns(times, count, turns);
+    for (int part = 0; r->who->transfer && part < PART_COUNT; part++)
+        pool_turns(&r->parts[part], count, turns);
 }
 
 static bool needs_round(const contest *c, const pacing *pace) {
@@ -196,7 +209,7 @@ static bool take_rounds(contest *c, const pacing *pace) {
         /* There and back, so that a steady drift favours no place in the order. */
         for (size_t i = 0; i < c->count; i++) {
             runner *r = &c->runners[round % 2 ? c->count - 1 - i : i];
-            take_stint(c, r, pace);
+            (pace->pools_stints ? take_pooled_stint : take_stint)(c, r, pace);
             if (round == 0 && calls_for_longer_stints(c, r, pace))
                 return false;
         }

@@ -12,7 +12,7 @@ static const pacing light = {1e-3, 3e-3, 1, 0, 5e-3, INFINITY, 1};
 /* At the cap, an H100's clock swings by about 8% with a period of a second, so a stint lasts that
  * long. The swing is lopsided, and only its mean is steady. After a backend that draws more power,
  * the clock needs 0.15 s to recover. */
-static const pacing at_power_cap = {0.01, 0.16, 6, 0.15, 0, INFINITY, 2.5, .pools_stints = true};
+static const pacing at_power_cap = {0.01, 1.0 / 6, 6, 0.15, 0, INFINITY, 2.5, .pools_stints = true};
 static const pacing heavy = {0.01, 0.04, 3, 0.15, 0.6, INFINITY, 1, &at_power_cap, 0.5};
 
 pacing pacing_for(const bench_case *item, mmb_device where, const run_settings *settings) {

@@ -79,6 +79,7 @@ static double drifting(int slot) { return 1e-3 * (1 + 0.1 * now); }
 static double warming(int slot) { return 1e-3 * (1 + 0.005 * now); }
 static double swinging(int slot) { return 1e-3 * (1 + 0.08 * sin(2 * M_PI * now)); }
 static double lopsided(int slot) { return 1e-3 * (0.94 + 0.16 * pow(sin(M_PI * now), 4)); }
+static double long_and_swinging(int slot) { return 35 * swinging(slot); }
 static double bursting(int slot) { return now < 0.4 ? 1e-3 : 1.2e-3; }
 static double noisy(int slot) {
     return 1e-3 * (1 + (double)(hashed(1, (uint64_t)turns) % 100) / 100);
@@ -129,6 +130,10 @@ static void a_clock_that_swings_at_the_power_cap_is_averaged(void **state) {
         race(8192, 0, phase % 2 ? swinging : lopsided);
         assert_true(is_level(0.005) && fabs(records[0].statistics.median / 1e6 - 1) < 0.006);
         assert_in_range(records[0].calls_per_sample, 950, 1050);
+        reset(NULL);
+        now = phase / 20.0;
+        race(8192, 0, long_and_swinging);
+        assert_float_equal(records[0].statistics.median / 35e6, 1, 0.006);
     }
 }
 
