@@ -35,7 +35,7 @@ COURSES = {  # the label, the unit, and what one of the file's values is in it
     "temperature_c": ("temperature", "°C", 1),
 }
 MOST_NAMED_CASES = 30
-INTERVALS = "bars are 95% intervals of the median"
+INTERVALS = "bars are the intervals of the medians"
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def speedup(records: Sequence[Record]) -> Figure | None:
     panels = grouped(named, type_name)
     longest = max(len(set(map(case_of, panel))) for panel in panels.values())
     by_name = longest <= MOST_NAMED_CASES
-    title = f"Speed-up over {' or '.join(baselines)}; bars join both sides' 95% intervals"
+    title = f"Speed-up over {' or '.join(baselines)}; bars join both sides' intervals"
     canvas = Canvas(title, [*every, *named], len(panels), 1.4 + 0.22 * longest if by_name else 4.2)
     for axes, (kind, panel) in zip(canvas.axes, panels.items(), strict=True):
         rows = grouped(panel, lambda r: shape_name(r) + options_name(r))
