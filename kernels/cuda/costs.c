@@ -84,6 +84,16 @@ static double repack_microseconds(const gpu_plan *plan, const float *cost) {
     return squares ? cost[COST_REPACK] + megabytes * cost[COST_REPACK_MEGABYTE] : 0;
 }
 
+/* From 0 for stores that are wide and side by side, to 1 for the worst. */
+static double raggedness(const gpu_plan *plan) {
+    const gemm_args *args = &plan->args;
+    if (plan->kernel->family == FAMILY_SHORT_K && plan->kernel->cols > 1) /* a row has few lanes */
+        return fmin(1, SECTOR_BYTES / 2.0 / args->tiles_b.by / mmb_size(args->out_dtype));
+    return !(plan->kernel->family == FAMILY_WARPGROUP && mmb_size(args->out_dtype) == 2
+                 ? args->c_mapped
+                 : args->c_aligned);
+}
+
 static double memory_microseconds(const gpu_plan *plan, const float *cost) {
     const gemm_args *args = &plan->args;
     double line = 1e-6 * args->batch * args->k * mmb_size(args->dtype), a = line * args->a.outer,
@@ -118,9 +128,6 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     const float *cost = known.of;
     const bool splits = args->splits.by > 1;
     const double a_awkward = awkwardness(plan, &args->a), b_awkward = awkwardness(plan, &args->b);
-    const bool ragged =
-        !(kernel->family == FAMILY_WARPGROUP && mmb_size(args->out_dtype) == 2 ? args->c_mapped
-                                                                               : args->c_aligned);
     double a_full = fullness(&args->a, args->tiles_a.by, kernel->rows),
            b_full = fullness(&args->b, args->tiles_b.by, kernel->cols);
     double steps = (double)split_depth(args) / kernel->depth;
@@ -129,8 +136,9 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
         steps *
         (a_full * (cost[COST_A_ACROSS + args->a.along_k] + cost[COST_AWKWARD_A] * a_awkward) +
          b_full * (cost[COST_B_ACROSS + args->b.along_k] + cost[COST_AWKWARD_B] * b_awkward));
-    double output = a_full * b_full *
-                    (splits ? cost[COST_MAIL] : cost[COST_OUTPUT] + cost[COST_RAGGED] * ragged);
+    double output =
+        a_full * b_full *
+        (splits ? cost[COST_MAIL] : cost[COST_OUTPUT] + cost[COST_RAGGED] * raggedness(plan));
 
     double step = cost[COST_STEP] + cost[COST_ALONG_K] * (args->a.along_k + args->b.along_k);
     double busy = blocks * (cost[COST_BLOCK] + output + steps * step + loads);
