@@ -25,6 +25,7 @@ FAULTS = {
         "sums_tf32": ELEMENT + "low precision",
         "sums_bf16": ELEMENT + "low precision",
         "goes_stale": ELEMENT + "it goes stale",
+        "races": ELEMENT + "not repeatable",
     },
     "--shapes 20x10x30 --dtype f64": {
         "inputs_f32": ELEMENT + "low precision.*f32",

@@ -86,6 +86,15 @@ static bool passes(trial *t, uint64_t draw, bool tiny) {
     return multiplies_exactly(t);
 }
 
+static const char *blame_chance(trial *t, uint64_t draw, const comparison *wrong) {
+    if (passes(t, draw, false))
+        return "not repeatable: right on another call with the same data";
+    double now = read_element(t->data, &t->data->of[OPERAND_C].view, wrong->at);
+    return now == wrong->actual || (isnan(now) && isnan(wrong->actual))
+               ? NULL
+               : "not repeatable: the errors change from call to call, as in a race";
+}
+
 /* Starts from a finite C where it was poisoned, to tell "not written" from "read". */
 static const char *blame_old_c(trial *t, uint64_t draw, const comparison *wrong) {
     const double marker = 96;
@@ -218,9 +227,9 @@ static void append_kind(trial *t, uint64_t draw, clue_list *clues, bool single, 
                ": it goes stale: right on its first calls, and wrong by call %" PRId64, calls);
         return;
     }
-    const char *kind = passes(t, draw, false)
-                           ? "not repeatable: right on another call with the same data"
-                           : blame_old_c(t, draw, &wrong);
+    const char *kind = blame_chance(t, draw, &wrong);
+    if (!kind)
+        kind = blame_old_c(t, draw, &wrong);
     if (!kind && !single)
         kind = blame_option(t, draw);
     if (!kind && !isfinite(wrong.actual))

@@ -16,7 +16,7 @@
     X(makes_nan) X(reads_c) X(ignores_alpha) X(ignores_beta) X(ignores_trans_a) \
     X(ignores_trans_b) X(ignores_pad) X(inputs_tf32) X(inputs_bf16) X(inputs_f32) X(sums_tf32) \
     X(sums_bf16) X(sums_f16) X(sums_f32) X(writes_past_c) X(writes_before_c) X(writes_padding) \
-    X(writes_a) X(writes_b) X(goes_stale) \
+    X(writes_a) X(writes_b) X(goes_stale) X(races) \
     X(writes_a_once) X(needs_nan) X(writes_next_row) X(segfault) X(illegal_access) X(hangs) X(exits) \
     X(reports_error) X(other_stream) X(legacy_stream) X(synchronises) X(synchronises_or_exits)
 /* clang-format on */
@@ -45,6 +45,8 @@ static const char *begin_call(behaviour *now) {
     *now = own == goes_stale && ++calls <= 10 ? sequential : own;
     if (own == writes_a_once)
         *now = ++calls == 12 ? writes_a : sequential;
+    if (own == races)
+        *now = ++calls % 2 ? one_element : last_element;
     if (own == chatty)
         puts("{\"chatter\": \"from the backend\"");
     if (own == slow_start && !calls++)
