@@ -2,6 +2,7 @@
  * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it, and
  * an argument such as "*F16" picks the types. */
 #include "harness/check/checks.h"
+#include "harness/dtype.h"
 #include "kernels/cuda/costs.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
@@ -59,8 +60,31 @@ static bool is_right_and_repeatable(trial *t, verdict *result) {
            (same || reject(result, STATUS_WRONG, "two calls differ"));
 }
 
-static bool passes(mmb_dtype dtype, const gpu_kernel *kernel, int round) {
-    bench_case item = case_for(dtype, kernel, round);
+/* Enough tiles to fill the card, and stores or unaligned loads that hold up its other reads. */
+static bench_case crowded_case_for(mmb_dtype dtype, const gpu_kernel *kernel, int round) {
+    bench_case item = {.batch = 1,
+                       .alpha = 1,
+                       .dtype = dtype,
+                       .out_dtype = dtypes[dtype].output,
+                       .trans_a = round & 2,
+                       .trans_b = round & 4};
+    const bool short_k = round & 1;
+    item.m = (40 + below(20)) * kernel->rows;
+    item.n = (short_k ? 32 : 2) * (int64_t)kernel->cols;
+    item.k = (short_k ? 1 + below(3) : 100) * kernel->depth;
+    item.pads[below(2)] = !short_k;
+    return item;
+}
+
+static bool is_exact_each_time(trial *t, verdict *result) {
+    bool right = true;
+    for (int time = 0; time < 3 && right; time++)
+        right = check_exact(t, result);
+    return right;
+}
+
+static bool passes(bench_case item, const gpu_kernel *kernel, int round,
+                   bool check(trial *, verdict *)) {
     mmb_problem p = case_problem(&item);
     gpu_plan plan;
     int splits = below(2) ? 1 : (int)log_uniform(gpu.card.multiprocessors);
@@ -77,10 +101,10 @@ static bool passes(mmb_dtype dtype, const gpu_kernel *kernel, int round) {
     verdict result = {0};
     assert_true(open_operands(&data, &gpu_device, &no_cache, &item, &settings, &result));
     assert_true(open_forced_trial(&t, &gpu, &plan, &data, &result));
-    bool right = is_right_and_repeatable(&t, &result);
+    bool right = check(&t, &result);
     if (!right)
         print_error("%s, split-K %d, %s %s%s: %s\n", name_kernel(kernel).text, splits,
-                    dtypes[dtype].name, shape_name(&item).text, option_suffix(&item, 0).text,
+                    dtypes[item.dtype].name, shape_name(&item).text, option_suffix(&item, 0).text,
                     result.reason);
     close_trial(&t);
     close_operands(&data);
@@ -95,7 +119,23 @@ static void every_kernel_is_right(void **dtype) {
     const gpu_kernel *kernel;
     for (int index = 0; (kernel = kernel_at(*(mmb_dtype *)*dtype, index)); index++)
         for (int round = 0, before = failures; round < rounds && failures < before + 2; round++)
-            failures += !passes(*(mmb_dtype *)*dtype, kernel, round);
+            failures += !passes(case_for(*(mmb_dtype *)*dtype, kernel, round), kernel, round,
+                                is_right_and_repeatable);
+    assert_int_equal(failures, 0);
+}
+
+/* A stage that is refilled too early shows only then, and no sanitizer sees it. */
+static void staged_kernels_hold_on_a_crowded_card(void **state) {
+    if (no_gpu)
+        skip();
+    const mmb_dtype types[] = {MMB_F64, MMB_F32, MMB_BF16};
+    int failures = 0;
+    const gpu_kernel *kernel;
+    for (size_t type = 0; type < COUNT(types); type++)
+        for (int index = 0; (kernel = kernel_at(types[type], index)); index++)
+            for (int round = 0; round < 8 && kernel->stages; round++)
+                failures += !passes(crowded_case_for(types[type], kernel, round), kernel, round,
+                                    is_exact_each_time);
     assert_int_equal(failures, 0);
 }
 
@@ -125,8 +165,12 @@ int main(int argc, char **argv) {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     no_gpu = open_test_gpu(&gpu);
-    const struct CMUnitTest tests[] = {
-        FOR_TYPE(MMB_F64), FOR_TYPE(MMB_F32),  FOR_TYPE(MMB_TF32),
-        FOR_TYPE(MMB_F16), FOR_TYPE(MMB_BF16), cmocka_unit_test(every_kernel_has_been_fitted)};
+    const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64),
+                                       FOR_TYPE(MMB_F32),
+                                       FOR_TYPE(MMB_TF32),
+                                       FOR_TYPE(MMB_F16),
+                                       FOR_TYPE(MMB_BF16),
+                                       cmocka_unit_test(staged_kernels_hold_on_a_crowded_card),
+                                       cmocka_unit_test(every_kernel_has_been_fitted)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
