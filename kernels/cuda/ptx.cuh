@@ -262,8 +262,9 @@ template <int COUNT> DEVICE void give_registers() {
     asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(COUNT));
 }
 
-/* Makes this thread's stores to shared memory visible to the copy engine and the tensor cores. */
-DEVICE void publish_shared() { ON_HOPPER("fence.proxy.async.shared::cta;" ::: "memory"); }
+/* Puts this thread's loads and stores of shared memory before those of the copy engine and the
+ * tensor cores. */
+DEVICE void fence_shared() { ON_HOPPER("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 DEVICE void prefetch_map(const void *map) {
     ON_HOPPER("prefetch.tensormap [%0];" ::"l"(map) : "memory");

@@ -51,7 +51,7 @@ template <typename Tiling> struct stage_ring {
             filled[threadIdx.x].expect_arrivals(fillers);
             emptied[threadIdx.x].expect_arrivals(Tiling::CLUSTER * Tiling::THREADS / WARP *
                                                  releasers_in_warp);
-            publish_shared();
+            fence_shared();
         }
         if constexpr (Tiling::CLUSTER > 1)
             sync_cluster();

@@ -114,14 +114,19 @@ DEVICE void multiply_panels(const gemm_args &args, stage_ring<Tiling> &barriers,
         Core core;
         if (item == blockIdx.x)
             wait_for_earlier_kernels();
+        const bool is_last = item + gridDim.x >= args.items;
+        int left = tile.k_count;
         auto add_panel = [&](auto add_steps) {
             ring.filled[current.stage].wait(current.lap);
             add_steps(a_home + current.stage * STAGE_BYTES, b_home + current.stage * STAGE_BYTES);
+            /* A release can overtake the reads before it, and the copy engine then overwrites them.
+             */
+            if (!is_last || left > Tiling::STAGES * Tiling::DEPTH)
+                fence_shared();
             __syncwarp();
             ring.release(current.stage, lane);
             current.advance();
         };
-        int left = tile.k_count;
 #pragma unroll 1
         for (; left >= Tiling::DEPTH; left -= Tiling::DEPTH) {
             add_panel([&](unsigned a, unsigned b) {

@@ -45,7 +45,7 @@ DEVICE void store_by_engine(const CUtensorMap *map, const strip_place &at,
                                           alpha * sums[first + i + 2 * w + 1]);
             store_matrices(buffer + strip::offset(lane % 16, 2 * i + lane / 16 * 8), words);
         }
-        publish_shared();
+        fence_shared();
         __syncwarp();
         if (lane == 0)
             store_tile(map, buffer, at.left + 2 * first, at.top, at.batch);
