@@ -10,7 +10,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-enum { HOPPER_SHARED_BYTES = 226 << 10, MOST_KERNELS = 256 };
+enum { MOST_KERNELS = 256 };
 
 typedef struct {
     gpu_plan plan;
@@ -63,7 +63,7 @@ static void read_times(void) {
         mmb_problem p = case_problem(&item);
         cases += compare_cases(&item, &last) != 0;
         last = item;
-        observation one = {.card = {HOPPER, (int)take_number(&rest), HOPPER_SHARED_BYTES},
+        observation one = {.card = {HOPPER, (int)take_number(&rest), fitted_card.shared_bytes},
                            .case_number = cases - 1};
         int splits = (int)take_number(&rest);
         one.measured = take_number(&rest);

@@ -86,11 +86,13 @@ static bool passes(trial *t, uint64_t draw, bool tiny) {
     return multiplies_exactly(t);
 }
 
+static bool is_same_value(double a, double b) { return a == b || (isnan(a) && isnan(b)); }
+
 static const char *blame_chance(trial *t, uint64_t draw, const comparison *wrong) {
     if (passes(t, draw, false))
         return "not repeatable: right on another call with the same data";
     double now = read_element(t->data, &t->data->of[OPERAND_C].view, wrong->at);
-    return now == wrong->actual || (isnan(now) && isnan(wrong->actual))
+    return is_same_value(now, wrong->actual)
                ? NULL
                : "not repeatable: the errors change from call to call, as in a race";
 }
@@ -105,7 +107,7 @@ static const char *blame_old_c(trial *t, uint64_t draw, const comparison *wrong)
     fill_operand(t->data, OPERAND_C, constant_pattern(marker));
     make_call(t, check_alpha(&t->data->item), check_beta(&t->data->item));
     double now = read_element(t->data, &t->data->of[OPERAND_C].view, wrong->at);
-    if (now == marker && (wrong->actual == old || (isnan(old) && isnan(wrong->actual))))
+    if (now == marker && is_same_value(wrong->actual, old))
         return "never written";
     if (unread && isfinite(now) && now != wrong->actual)
         return "it reads C although beta is 0";

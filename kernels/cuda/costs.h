@@ -55,6 +55,9 @@ typedef struct {
     kernel_costs costs;
 } fitted_kernel;
 
+/* The H100 that the costs are for, to plan for where there is none. */
+static const gpu_card fitted_card = {HOPPER, 132, 226 << 10};
+
 /* Written by tools/fit_costs. Ends with a row that has no kernel. */
 extern const fitted_kernel fitted_kernels[];
 

@@ -2,7 +2,6 @@
  * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it, and
  * an argument such as "*F16" picks the types. */
 #include "harness/check/checks.h"
-#include "harness/dtype.h"
 #include "kernels/cuda/costs.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
@@ -142,7 +141,6 @@ static void staged_kernels_hold_on_a_crowded_card(void **state) {
 /* A kernel without costs would never be chosen. */
 static void every_kernel_has_been_fitted(void **state) {
     const mmb_dtype types[] = {MMB_F64, MMB_F32, MMB_TF32, MMB_F16, MMB_BF16};
-    const gpu_card h100 = {HOPPER, 132, 226 << 10};
     const gpu_kernel *kernel;
     for (int round = 0; round < 80; round++) {
         mmb_dtype dtype = types[round % COUNT(types)];
@@ -150,7 +148,7 @@ static void every_kernel_has_been_fitted(void **state) {
             bench_case item = case_for(dtype, kernel, round);
             mmb_problem p = case_problem(&item);
             gpu_plan plan;
-            if (make_plan(&p, &h100, kernel, 1, &plan) && !costs_of(&plan))
+            if (make_plan(&p, &fitted_card, kernel, 1, &plan) && !costs_of(&plan))
                 fail_msg("%s has no costs in %s", name_kernel(kernel).text, dtypes[dtype].name);
         }
     }

@@ -1,5 +1,6 @@
 /* The emulation of f32, on data that the harness's fills do not give. */
 #include "harness/check/checks.h"
+#include "kernels/cuda/costs.h"
 #include "kernels/cuda/emulation.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
@@ -180,7 +181,6 @@ static void ordinary_data_is_split(void **state) {
 
 /* A block that returns at once still takes its multiprocessor about a microsecond. */
 static void the_native_product_that_stands_by_has_few_blocks(void **state) {
-    const gpu_card h100 = {HOPPER, 132, 226 << 10};
     for (int round = 0; round < 300; round++) {
         const bench_case item = {1500 + log_uniform(8500),
                                  1500 + log_uniform(8500),
@@ -192,7 +192,7 @@ static void the_native_product_that_stands_by_has_few_blocks(void **state) {
                                  .trans_a = round & 1,
                                  .trans_b = round & 2};
         const mmb_problem p = case_problem(&item);
-        assert_true(plan_emulation(&p, &h100, NULL, &plan));
+        assert_true(plan_emulation(&p, &fitted_card, NULL, &plan));
         assert_null(plan.why_native);
         assert_in_range(plan.native.blocks, 1, 30000);
     }
