@@ -58,7 +58,7 @@ DEVICE_FLAGS := -std=c++17 -I. -Iinclude -Xcompiler -Wall \
 endif
 
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o) $(LEAVES)
-UNITS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(NVCC),,tests/unit/gpu_%),$(wildcard tests/unit/*.c)))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(NVCC),,tests/unit/gpu_% tests/unit/cuda_%),$(wildcard tests/unit/*.c)))
 TOOLS := $(if $(NVCC),$(BUILD)/tools/measure_plans $(BUILD)/tools/fit_costs)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) $(RUN_PATHS:%=-Wl,-rpath,%)
 

@@ -15,13 +15,15 @@ def pytest_addoption(parser):
 
 
 @functools.cache
-def has_gpu():
-    return "GPU: " in mmbench("list --backend cuda").out
+def cuda_listing():
+    return mmbench("list --backend cuda").out
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not has_gpu():
+    if item.get_closest_marker("gpu") and "GPU: " not in cuda_listing():
         pytest.skip("no GPU")
+    if item.get_closest_marker("cuda") and "build has no CUDA" in cuda_listing():
+        pytest.skip("built without CUDA")
     if item.get_closest_marker("large") and not item.config.getoption("--large"):
         pytest.skip("needs --large")
 

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from driver import BUILD, ROOT
 
+NEEDS = {"gpu": pytest.mark.gpu, "cuda": pytest.mark.cuda}
 PROGRAMS = [
-    pytest.param(source.stem, marks=[pytest.mark.gpu] if source.stem.startswith("gpu_") else [])
+    pytest.param(source.stem, marks=NEEDS.get(source.stem.split("_")[0], ()))
     for source in sorted((ROOT / "tests/unit").glob("*.c"))
 ]
 

@@ -2,7 +2,6 @@
  * split, whether or not the chooser would pick it there. ROUNDS in the environment scales it, and
  * an argument such as "*F16" picks the types. */
 #include "harness/check/checks.h"
-#include "kernels/cuda/costs.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
 
@@ -138,22 +137,6 @@ static void staged_kernels_hold_on_a_crowded_card(void **state) {
     assert_int_equal(failures, 0);
 }
 
-/* A kernel without costs would never be chosen. */
-static void every_kernel_has_been_fitted(void **state) {
-    const mmb_dtype types[] = {MMB_F64, MMB_F32, MMB_TF32, MMB_F16, MMB_BF16};
-    const gpu_kernel *kernel;
-    for (int round = 0; round < 80; round++) {
-        mmb_dtype dtype = types[round % COUNT(types)];
-        for (int index = 0; (kernel = kernel_at(dtype, index)); index++) {
-            bench_case item = case_for(dtype, kernel, round);
-            mmb_problem p = case_problem(&item);
-            gpu_plan plan;
-            if (make_plan(&p, &fitted_card, kernel, 1, &plan) && !costs_of(&plan))
-                fail_msg("%s has no costs in %s", name_kernel(kernel).text, dtypes[dtype].name);
-        }
-    }
-}
-
 #define FOR_TYPE(dtype)                                                                            \
     {                                                                                              \
         "every_kernel_is_right_" #dtype, every_kernel_is_right, NULL, NULL, &(mmb_dtype) { dtype } \
@@ -163,12 +146,9 @@ int main(int argc, char **argv) {
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     no_gpu = open_test_gpu(&gpu);
-    const struct CMUnitTest tests[] = {FOR_TYPE(MMB_F64),
-                                       FOR_TYPE(MMB_F32),
-                                       FOR_TYPE(MMB_TF32),
-                                       FOR_TYPE(MMB_F16),
-                                       FOR_TYPE(MMB_BF16),
-                                       cmocka_unit_test(staged_kernels_hold_on_a_crowded_card),
-                                       cmocka_unit_test(every_kernel_has_been_fitted)};
+    const struct CMUnitTest tests[] = {
+        FOR_TYPE(MMB_F64),  FOR_TYPE(MMB_F32),
+        FOR_TYPE(MMB_TF32), FOR_TYPE(MMB_F16),
+        FOR_TYPE(MMB_BF16), cmocka_unit_test(staged_kernels_hold_on_a_crowded_card)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,5 @@
 /* The emulation of f32, on data that the harness's fills do not give. */
 #include "harness/check/checks.h"
-#include "kernels/cuda/costs.h"
 #include "kernels/cuda/emulation.h"
 #include "tests/unit/random.h"
 #include "tools/forced_plan.h"
@@ -179,25 +178,6 @@ static void ordinary_data_is_split(void **state) {
         assert_product(300, warpgroup_split, rules[i], 0x1p-22, true);
 }
 
-/* A block that returns at once still takes its multiprocessor about a microsecond. */
-static void the_native_product_that_stands_by_has_few_blocks(void **state) {
-    for (int round = 0; round < 300; round++) {
-        const bench_case item = {1500 + log_uniform(8500),
-                                 1500 + log_uniform(8500),
-                                 1500 + below(8500),
-                                 1,
-                                 .alpha = 1,
-                                 .dtype = MMB_F32,
-                                 .out_dtype = MMB_F32,
-                                 .trans_a = round & 1,
-                                 .trans_b = round & 2};
-        const mmb_problem p = case_problem(&item);
-        assert_true(plan_emulation(&p, &fitted_card, NULL, &plan));
-        assert_null(plan.why_native);
-        assert_in_range(plan.native.blocks, 1, 30000);
-    }
-}
-
 int main(void) {
     has_hopper = !open_test_gpu(&gpu) && gpu.card.arch == HOPPER;
     const struct CMUnitTest tests[] = {
@@ -205,7 +185,6 @@ int main(void) {
         cmocka_unit_test(cross_products_are_exact_up_to_a_ragged_tail),
         cmocka_unit_test(awkward_data_goes_to_native_arithmetic),
         cmocka_unit_test(ordinary_data_is_split),
-        cmocka_unit_test(the_native_product_that_stands_by_has_few_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
