@@ -1,17 +1,30 @@
 #include "kernels/cuda/costs.h"
 
-enum { SECTOR_BYTES = 32 };
+/* The share of a warp's lanes that read different lines of an operand, in the short-k family. */
+static double lanes_apart(const gpu_plan *plan, const gpu_operand *operand) {
+    const double in_row = fmin(32, plan->args.tiles_b.by);
+    return operand == &plan->args.a ? 1 / in_row : in_row / 32;
+}
 
 /* From 0 for loads that are wide and side by side, to 1 for the worst. */
 static double awkwardness(const gpu_plan *plan, const gpu_operand *operand) {
     const double per_line = 128.0 / mmb_size(plan->args.dtype);
-    const double lanes_apart = operand == &plan->args.a ? 1 / fmin(32, plan->args.tiles_b.by)
-                                                        : fmin(32, plan->args.tiles_b.by) / 32;
     switch (plan->kernel->family) {
     case FAMILY_LONG_K: return fmin(1, (double)(operand->k_step - 1) / per_line);
-    case FAMILY_SHORT_K: return fmin(1, (double)operand->outer_step / per_line) * lanes_apart;
+    case FAMILY_SHORT_K:
+        return fmin(1, (double)operand->outer_step / per_line) * lanes_apart(plan, operand);
     default: return operand->aligned ? 0 : operand->grain > 1 ? 0.6 : 1;
     }
+}
+
+/* Lines that are a round number of bytes apart share banks. Counts a thread's loads for one
+ * position of K, as 1 each if all lanes meet in one bank. */
+static double conflicts(const gpu_plan *plan, const gpu_operand *operand, unsigned tiles) {
+    if (plan->kernel->family != FAMILY_SHORT_K || !operand->outer_step)
+        return 0;
+    const int64_t bytes = operand->outer_step * mmb_size(plan->args.dtype);
+    return fmin(1, (double)(bytes & -bytes) / 128) * lanes_apart(plan, operand) * operand->outer /
+           tiles;
 }
 
 bool is_awkward(const gpu_plan *plan) {
@@ -53,6 +66,7 @@ kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {
         [COST_LAST_MAIL] = outputs / 1e4F,
         [COST_AWKWARD_A] = 2 * loads,
         [COST_AWKWARD_B] = 2 * loads,
+        [COST_CONFLICT] = 0.02F * (float)kernel->depth,
         [COST_LONE_BLOCK] = 0.5F,
         [COST_LONE_STEP] = step + (kernel->stages ? 0.02F : 0.6F),
         [COST_LONE_AWKWARD] = 0.1F,
@@ -135,7 +149,9 @@ double predict_microseconds(const gpu_plan *plan, const gpu_card *card, const ke
     double loads =
         steps *
         (a_full * (cost[COST_A_ACROSS + args->a.along_k] + cost[COST_AWKWARD_A] * a_awkward) +
-         b_full * (cost[COST_B_ACROSS + args->b.along_k] + cost[COST_AWKWARD_B] * b_awkward));
+         b_full * (cost[COST_B_ACROSS + args->b.along_k] + cost[COST_AWKWARD_B] * b_awkward) +
+         cost[COST_CONFLICT] * (conflicts(plan, &args->a, args->tiles_a.by) +
+                                conflicts(plan, &args->b, args->tiles_b.by)));
     double output =
         a_full * b_full *
         (splits ? cost[COST_MAIL] : cost[COST_OUTPUT] + cost[COST_RAGGED] * raggedness(plan));

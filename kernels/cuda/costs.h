@@ -19,6 +19,8 @@ enum {
     COST_B_ALONG,
     COST_AWKWARD_A, /* and more if they are narrow or scattered */
     COST_AWKWARD_B,
+    COST_CONFLICT, /* or meet in the banks of L1 */
+
     /* How long a block lasts when no others hide its latency: */
     COST_LONE_BLOCK,
     COST_LONE_STEP,

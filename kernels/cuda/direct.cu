@@ -210,8 +210,8 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
     return kernel;
 }
 
-template <typename T> gpu_kernel vector_kernel() {
-    constexpr int ROWS = 64, DEPTH = 64, THREADS = 256, RESIDENT = sizeof(T) == 8 ? 3 : 4;
+template <typename T, int DEPTH, int THREADS> gpu_kernel vector_kernel() {
+    constexpr int ROWS = 64, RESIDENT = greater(1, (sizeof(T) == 8 ? 768 : 1024) / THREADS);
     gpu_kernel kernel = {FAMILY_VECTOR, "fma", 75, ROWS, 1, DEPTH, 0, THREADS, RESIDENT, 1};
     kernel.splits_k = true;
     kernel.chains = THREADS / WARP;
@@ -233,13 +233,14 @@ template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel()
 
 } // namespace
 
-#define DIRECT_KERNELS(T)                                                                   \
-    {                                                                                       \
-        long_k_kernel<T, 1, 1, 16, 1024>(), long_k_kernel<T, 2, 2, 8, 1024>(),              \
-            long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(),             \
-            long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(),             \
-            vector_kernel<T>(), short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(), \
-            short_k_kernel<T, 1, 1, 16>(), {}                                               \
+#define DIRECT_KERNELS(T)                                                                      \
+    {                                                                                          \
+        long_k_kernel<T, 1, 1, 16, 1024>(), long_k_kernel<T, 2, 2, 8, 1024>(),                 \
+            long_k_kernel<T, 4, 4, 8, 512>(), long_k_kernel<T, 8, 4, 4, 512>(),                \
+            long_k_kernel<T, 4, 1, 8, 256>(), long_k_kernel<T, 4, 4, 4, 128>(),                \
+            vector_kernel<T, 64, 256>(), vector_kernel<T, sizeof(T) == 8 ? 128 : 256, 1024>(), \
+            short_k_kernel<T, 4, 4, 2>(), short_k_kernel<T, 4, 1, 4>(),                        \
+            short_k_kernel<T, 1, 1, 16>(), {}                                                  \
     }
 
 const gpu_kernel direct_f64[] = DIRECT_KERNELS(double);

@@ -26,6 +26,25 @@ template <int COUNT, typename T> DEVICE const pack<T, COUNT> &pack_at(const T *f
     return *reinterpret_cast<const pack<T, COUNT> *>(first);
 }
 
+/* The 16 bytes that start `shift` 16-bit elements into two aligned chunks. */
+DEVICE pack<unsigned, 4> shifted_chunk(const void *first, const void *second, unsigned shift) {
+    const pack<unsigned, 4> pair[] = {pack_at<4>(static_cast<const unsigned *>(first)),
+                                      pack_at<4>(static_cast<const unsigned *>(second))};
+    unsigned words[8];
+    memcpy(words, pair, sizeof words);
+#pragma unroll
+    for (int i = 0; i < 6; i++)
+        words[i] = shift & 4 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; i++)
+        words[i] = shift & 2 ? words[i + 1] : words[i];
+    pack<unsigned, 4> chunk;
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        chunk.at[i] = __funnelshift_r(words[i], words[i + 1], shift % 2 * 16);
+    return chunk;
+}
+
 DEVICE bool is_gated_off(kernel_gate gate) {
     if (!gate.findings)
         return false;

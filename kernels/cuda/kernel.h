@@ -6,7 +6,7 @@
 
 #include <cuda.h>
 
-enum { HOPPER = 90 };
+enum { HOPPER = 90, SECTOR_BYTES = 32 };
 
 /* A as M x K, or B as N x K. Steps count elements. */
 typedef struct {
@@ -60,8 +60,9 @@ typedef struct {
     gpu_operand a, b;
     /* A kernel with tall tiles serves a wide C as C^T = B^T A^T: `a` is then the problem's B. */
     bool swapped;
-    bool c_aligned; /* every row starts on 4 elements */
-    bool c_mapped;  /* the copy engine stores it */
+    bool c_aligned;  /* every row starts on 4 elements */
+    bool c_narrowed; /* it has 16 bits and is not read, so sums are rounded before they are moved */
+    bool c_mapped;   /* and the copy engine stores it */
     mmb_dtype dtype, out_dtype;
     void *c;
     int64_t ldc, stride_c;

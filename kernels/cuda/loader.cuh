@@ -81,7 +81,7 @@ template <typename T, typename Panel, int STEP> class panel_loader {
     /* Nothing beyond the operand is read, not even the rest of its last chunk or word. */
     DEVICE void copy_with_care(unsigned to, const T *from, int valid) const {
         if (valid <= 0 || !passes_end(from))
-            return copy_part_async(to, from, SIZE * max(0, min(valid, CHUNK)));
+            return copy_part_async(to, from, valid);
 #pragma unroll 1
         for (int word = 0; word < 4; word++, to += 4, from += 2, valid -= 2) {
             if (valid == 1) {
@@ -105,14 +105,14 @@ template <typename T, typename Panel, int STEP> class panel_loader {
                 copy_with_care(panel + own + SIZE * i * Panel::SEGMENT,
                                bytes_on(next, i * line_bytes()), i < size.lines ? valid : 0);
         } else {
-            for_each_line<CHUNK>(
-                panel + own, size.lines, ALONG_K || valid > 0 ? size.lines_needed : 0,
-                [&](unsigned to, const T *from, bool exists) {
-                    if (!ALONG_K)
-                        copy_async<16, true>(to, from, exists);
-                    else if (exists)
-                        copy_part_async(to, from, SIZE * max(0, min(valid, CHUNK)));
-                });
+            for_each_line<CHUNK>(panel + own, size.lines,
+                                 ALONG_K || valid > 0 ? size.lines_needed : 0,
+                                 [&](unsigned to, const T *from, bool exists) {
+                                     if (!ALONG_K)
+                                         copy_async<16, true>(to, from, exists);
+                                     else if (exists)
+                                         copy_part_async(to, from, valid);
+                                 });
         }
         /* The warp that owns a line also brings its last chunk, a lane for each line. */
         const int down = unsigned(x) / CHUNK * DOWN;
@@ -174,23 +174,10 @@ template <typename T, typename Panel, int STEP> class panel_loader {
              top += BATCH * DOWN, at += BATCH * OWN_STEP, beyond += BATCH * after_step) {
             pack<unsigned, 4> results[BATCH];
 #pragma unroll
-            for (int round = 0; round < BATCH; round++) {
-                const pack<unsigned, 4> pair[] = {
-                    pack_at<4>(shared_at<unsigned>(at + round * OWN_STEP)),
-                    pack_at<4>(shared_at<unsigned>(beyond + round * after_step))};
-                unsigned words[8];
-                memcpy(words, pair, sizeof words);
-#pragma unroll
-                for (int i = 0; i < 6; i++)
-                    words[i] = note.shift & 4 ? words[i + 2] : words[i];
-#pragma unroll
-                for (int i = 0; i < 5; i++)
-                    words[i] = note.shift & 2 ? words[i + 1] : words[i];
-#pragma unroll
-                for (int i = 0; i < 4; i++)
-                    results[round].at[i] =
-                        __funnelshift_r(words[i], words[i + 1], note.shift % 2 * 16);
-            }
+            for (int round = 0; round < BATCH; round++)
+                results[round] =
+                    shifted_chunk(shared_at<T>(at + round * OWN_STEP),
+                                  shared_at<T>(beyond + round * after_step), note.shift);
             __syncwarp();
 #pragma unroll
             for (int round = 0; round < BATCH; round++)

@@ -121,9 +121,10 @@ static gemm_args describe_problem(const mmb_problem *p, const gpu_kernel *kernel
         .splits = divisor_of(splits),
         .k_chunk = (int)k_chunk(p->k, kernel, splits),
     };
+    args.c_narrowed =
+        kernel->family == FAMILY_WARPGROUP && mmb_size(p->out_dtype) == 2 && p->beta == 0;
     /* The copy engine stores whole 16-byte chunks, even at the edge. */
-    args.c_mapped = kernel->family == FAMILY_WARPGROUP && mmb_size(p->out_dtype) == 2 &&
-                    p->beta == 0 && (p->ldc | p->n) % 8 == 0;
+    args.c_mapped = args.c_narrowed && (p->ldc | p->n) % 8 == 0;
     args.k_chunks = (int)parts_of(p->k, args.k_chunk);
     args.tiles_a = divisor_of(parts_of(args.a.outer, kernel->rows));
     args.tiles_b = divisor_of(parts_of(args.b.outer, kernel->cols));

@@ -82,11 +82,11 @@ DEVICE void copy_async(unsigned to, const void *from, bool exists) {
 #endif
 }
 
-/* Copies `valid` bytes through L1, and zeros for the rest of 16. Unless there are none, it reads
- * all 16. */
-DEVICE void copy_part_async(unsigned to, const void *from, int valid) {
+/* Copies up to `valid` elements through L1, and zeros for the rest of 16 bytes. Unless there are
+ * none, it reads all 16. */
+template <typename T> DEVICE void copy_part_async(unsigned to, const T *from, int valid) {
     asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to), "l"(from),
-                 "r"(valid));
+                 "r"(int(sizeof(T)) * max(0, min(valid, int(16 / sizeof(T))))));
 }
 
 DEVICE void commit_copies() {

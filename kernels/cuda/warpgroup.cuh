@@ -139,9 +139,11 @@ DEVICE void multiply_tiles(const gemm_args &args, const tensor_maps &maps, stage
         } else if (SPLITS_K<Tiling, HALVES> && args.splits.by > 1) {
             if constexpr (SPLITS_K<Tiling, HALVES>)
                 exchange_tile<Tiling>(args, tile, warp, sums);
-        } else if (sizeof(T) == 2 && args.c_mapped) {
+        } else if (sizeof(T) == 2 && args.c_narrowed) {
             if constexpr (sizeof(T) == 2)
-                store_by_engine<T>(&maps.c, at, sums, float(args.alpha), turn);
+                args.c_mapped ? store_by_engine<T>(&maps.c, at, sums, float(args.alpha), turn)
+                              : store_by_sectors<T>(args, at, sums);
+
         } else {
             with_output<T>(args, [&](auto *c) { store_by_rows<false>(args, c, at, sums); });
         }

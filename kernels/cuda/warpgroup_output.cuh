@@ -52,6 +52,58 @@ DEVICE void store_by_engine(const CUtensorMap *map, const strip_place &at,
     }
 }
 
+/* For any other 16-bit C that is not read. L2 is slow to take part of a sector, so lanes store the
+ * whole sectors of each row of the tile in chunks, and only what is left at its ends one by one. */
+template <typename T, int COUNT>
+DEVICE void store_by_sectors(const gemm_args &args, const strip_place &at,
+                             const float (&sums)[COUNT]) {
+    constexpr unsigned ROWS = STRIP_ROWS / 2, COLS = 2 * COUNT, CHUNK = PER_16_BYTES<T>,
+                       SECTOR = SECTOR_BYTES / sizeof(T), LANES = COLS / CHUNK;
+    using rows = panel<T, ROWS, COLS, true, false>;
+    static_assert(rows::SIZE * sizeof(T) <= STRIP_BYTES);
+    const unsigned lane = threadIdx.x % WARP;
+    const float alpha = float(args.alpha);
+    T *const c = static_cast<T *>(args.c) + at.batch * args.stride_c + at.top * args.ldc + at.left;
+    __builtin_assume(__isGlobal(c));
+#pragma unroll 1
+    for (int top = 0; top < min(at.rows, STRIP_ROWS); top += ROWS) {
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < COUNT; i += 16) {
+            unsigned words[4];
+#pragma unroll
+            for (int w = 0, j = i; w < 4; w++, j += 4)
+                words[w] = narrow_pair<T>(alpha * (top ? sums[j + 2] : sums[j]),
+                                          alpha * (top ? sums[j + 3] : sums[j + 1]));
+            store_matrices(at.buffer + rows::offset(lane % 8, 2 * i + lane / 8 * 8), words);
+        }
+        __syncwarp();
+#pragma unroll 4
+        for (unsigned down = 0; down < ROWS; down += WARP / LANES) {
+            const unsigned row = down + lane / LANES, cols = top + int(row) < at.rows ? at.cols : 0;
+            auto cell = [&](unsigned col) {
+                return shared_at<T>(at.buffer + rows::offset(row, col % COLS));
+            };
+            T *const line = c + (top + row) * args.ldc;
+            const unsigned head =
+                               min(cols, unsigned(-reinterpret_cast<uintptr_t>(line)) / 2 % SECTOR),
+                           tail = cols - (cols - head) % SECTOR, own = head + lane % LANES * CHUNK;
+            const pack<unsigned, 4> chunk =
+                shifted_chunk(cell(own & -CHUNK), cell((own & -CHUNK) + CHUNK), own % CHUNK);
+            if (own < tail)
+                pack_at<4>(reinterpret_cast<unsigned *>(line + own)) = chunk;
+#pragma unroll
+            for (unsigned end = 0; end < 2 * SECTOR; end += LANES) {
+                const unsigned place = end + lane % LANES,
+                               col = place < SECTOR ? place : tail + place - SECTOR;
+                const T value = *cell(col);
+                if (col < (place < SECTOR ? head : cols))
+                    line[col] = value;
+            }
+        }
+    }
+}
+
 /* For any C. Lanes take neighbouring columns, whatever the alignment. With RESCALES, the sums are
  * those of rows and columns that the split has scaled. */
 template <bool RESCALES, typename Out, int COUNT>
