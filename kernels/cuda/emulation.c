@@ -38,7 +38,7 @@ static int chains_for(const mmb_problem *p) {
 
 static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulation_plan *plan) {
     plan->findings_offset = aligned(plan->native.workspace_bytes);
-    plan->statistics_bytes = sizeof(unsigned) * (size_t)(1 + 2 * p->batch * (p->m + p->n));
+    plan->statistics_bytes = sizeof(unsigned) * (size_t)(2 + 2 * p->batch * (p->m + p->n));
     plan->workspace_bytes = plan->findings_offset + plan->statistics_bytes;
     for (int which = 0; which < 2; which++) {
         gpu_operand operand = view_operand(p, which);
@@ -109,6 +109,7 @@ const char *launch_emulation(const emulation_plan *plan, const gpu_card *card,
     mmb_call on_halves = *call;
     on_halves.a = split.jobs[0].to;
     on_halves.b = split.jobs[1].to;
+    on_halves.workspace = statistics; /* the word after them, for its pacing */
 
     const char *error =
         cuda_complaint(cudaMemsetAsync(split.findings, 0, plan->statistics_bytes, call->stream));
