@@ -32,6 +32,11 @@ def planned(content, *options):
         '5" disk, 8 , 8, 3, bf16, NT, 2,,\r',
         "m,n,k,dtype,trans,batch\n4096,16,120,f64\n# later\n"
         "m,n,k,dtype,trans,batch\n8,8,3,bf16,NT,2\n",
+        'm,n,k,dtype,trans,batch,"time\n(ms)"\r\n4096,16,120,f64\r\n8,8,3,bf16,NT,2,1.5',
+        '"Our model\nid,"time\n(ms)",m,n,k,dtype,trans,batch\n'
+        "1,1,4096,16,120,f64\n2,,8,8,3,bf16,NT,2",
+        "# of calls,m,n,k,dtype,trans,batch\n#1,4096,16,120,f64\n#note\n#2,8,8,3,bf16,NT,2",
+        "m,n,k,dtype,trans,batch\n4096,16,120,f64\n#64,64,64\n# 9,9,9\n# x,k,n,m\n8,8,3,bf16,NT,2",
         "Validator shapes\nm,n,k,dtype\n4096,16,120,f64\nk;m;n;dtype;trans;batch\n3;8;8;bf16;NT;2",
     ],
 )
@@ -43,6 +48,11 @@ def test_a_list_with_comments_joins_the_command_line():
     content = "# mine, as m, n, k\n2x3 # small\n\n4..8\n" + "5\n" * 30 + "6\n"
     shapes = [line.split()[0] for line in planned(content, "--shapes 1")]
     assert shapes == ["1x1x1", "2x3x3", "4x4x4", "8x8x8", "5x5x5", "6x6x6"]
+
+
+def test_a_comma_that_cannot_group_digits_parts_shapes():
+    shapes = [line.split()[0] for line in planned("2x3x4,128x5x6\n7x8, 256x9\n")]
+    assert shapes == ["2x3x4", "128x5x6", "7x8x8", "256x9x9"]
 
 
 def test_the_command_line_overrides_what_rows_state():
@@ -71,6 +81,11 @@ def test_the_command_line_overrides_what_rows_state():
         ("m,n,k\n4.096E+03,2,3\n4.86E+05,2,3\n", "stdin:3: m is '4.86E+05', which may have been"),
         ("name,m,n,k\na,1,2,3\nTotal,1,2,3\n", "stdin:3: the row looks like the sum"),
         ("1,024x1,024\n", "stdin:1: a comma among digits"),
+        ("16x4096x14,336\n", "stdin:1: a comma among digits"),
+        ("8\n400x50,257x768\n", "stdin:2: a comma among digits"),
+        ("m,n,k\n#REF!,2,3\n4,5,6\n", "stdin:2: m is '#REF!'"),
+        ("m,n,k\n#N/A,#N/A,#N/A\n4,5,6\n", "stdin:2: m is '#N/A'"),
+        ("name,m,n,k\n#1,1,2,3\n#2,4.000,5,6\n", "stdin:3: m is '4.000'"),
         ("name,m,n,k\na,1,2,3\n# b,4,5,6\n", "stdin:3: the row may be a comment"),
         ("name,m,n,k\na,1,2,3\nb;4;5;6\n", "stdin:3: the row has another separator"),
     ],

@@ -56,28 +56,25 @@ void close_lines(line_reader *in) {
 
 bool read_line(line_reader *in, char separator) {
     size_t length = 0;
-    bool quoted = false, at_cell_start = true;
+    quote_state quotes = {.at_cell_start = true};
     in->line = in->next_line;
     int c;
     for (; (c = read_byte(in)) > 0 && length + 1 < sizeof in->text; in->text[length++] = (char)c) {
         if (c == '\r' && (c = read_byte(in)) != '\n')
             put_back(in, c), c = '\n';
         in->next_line += c == '\n';
-        if (c == '\n' && !quoted)
+        if (c == '\n' && !quotes.quoted)
             break;
-        if (!separator)
-            continue;
-        bool toggles = c == '"' && (quoted || at_cell_start);
-        quoted ^= toggles;
-        at_cell_start = !quoted && (c == separator || toggles || (at_cell_start && c == ' '));
+        if (separator)
+            follow_quotes(&quotes, c, separator);
     }
     in->text[length] = '\0';
     in->fault = ferror(in->file) ? strerror(errno)
                 : !c             ? "this is not plain text; save it as UTF-8 CSV"
                 : length + 1 == sizeof in->text
                     ? "a line can have at most 1 MiB; is a quote left open?"
-                : quoted ? "a quote is never closed"
-                         : NULL;
+                : quotes.quoted ? "a quote is never closed"
+                                : NULL;
     if (strncmp(in->text, "\xef\xbb\xbf", 3) == 0)
         memmove(in->text, in->text + 3, length - 2);
     return !in->fault && (c != EOF || length);

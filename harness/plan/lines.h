@@ -19,6 +19,18 @@ typedef struct {
     char text[LONGEST_LINE];
 } line_reader;
 
+typedef struct {
+    bool quoted, at_cell_start;
+} quote_state;
+
+/* Only a quote that starts a cell opens one. */
+static inline void follow_quotes(quote_state *state, int c, char separator) {
+    const bool toggles = c == '"' && (state->quoted || state->at_cell_start);
+    state->quoted ^= toggles;
+    state->at_cell_start =
+        !state->quoted && (c == separator || toggles || (state->at_cell_start && c == ' '));
+}
+
 /* Takes the file over. */
 line_reader *open_lines(FILE *file, const char *name);
 void close_lines(line_reader *in);

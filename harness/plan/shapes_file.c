@@ -32,12 +32,19 @@ static bool next_line(reading *r) {
     return accept(r, r->in->line, r->in->fault) && more;
 }
 
-/* As in 1,024x8 or 8x4,096, where the comma could also part two shapes. */
+/* As in 1,024x8 or 8x14,336, where the comma could also part two shapes. */
 static bool groups_digits(const char *line) {
     for (const char *comma = line; (comma = strchr(comma, ',')); comma++) {
-        bool is_group = comma > line && isdigit((unsigned char)comma[-1]) &&
-                        strspn(comma + 1, "0123456789") == 3;
-        if (is_group && (comma[1] == '0' || comma - line <= 2))
+        const char *number = comma, *item = comma, *end = comma + 1 + strcspn(comma + 1, ",;\t");
+        while (number > line && isdigit((unsigned char)number[-1]))
+            number--;
+        while (item > line && !strchr(",;\t", item[-1]))
+            item--;
+        int sizes = 1;
+        for (; item < end; item++)
+            sizes += tolower((unsigned char)*item) == 'x';
+        if (number < comma && strspn(comma + 1, "0123456789") == 3 &&
+            (comma[1] == '0' || (comma - number <= 3 && sizes <= 3)))
             return true;
     }
     return false;
@@ -87,13 +94,29 @@ static bool is_list(const reading *r, char *const *lines, int count, shape_sink 
     return valid;
 }
 
+/* A quoted cell of the header may hold line breaks, so it may have begun on an earlier line. */
+static void find_header(reading *r, char *const *lines, int count) {
+    for (int first = 0; first < count && !r->table.separator; first++) {
+        if (first + 1 < count && !strchr(lines[first], '"'))
+            continue;
+        char *joined = new_text("%s", lines[first]);
+        for (int i = first + 1; i < count; i++) {
+            char *longer = new_text("%s\n%s", joined, lines[i]);
+            free(joined);
+            joined = longer;
+        }
+        accept(r, first + 1, read_table_header(joined, &r->table));
+        free(joined);
+    }
+}
+
 /* Until a header or a call turns up, the first lines may be a title or the start of a list. */
 static void read_start(reading *r) {
     char *lines[MOST_TITLE_LINES];
     int count = 0;
     while (count < MOST_TITLE_LINES && !r->table.separator && next_line(r) && !starts_log(r)) {
         lines[count++] = new_text("%s", r->in->text);
-        accept(r, r->in->line, read_table_header(r->in->text, &r->table));
+        find_header(r, lines, count);
     }
     if (!*complaint && !r->table.separator && !r->read_call) {
         if (is_list(r, lines, count, drop_shape))

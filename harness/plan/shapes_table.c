@@ -1,6 +1,7 @@
 #include "harness/plan/shapes_table.h"
 
 #include "harness/dtype.h"
+#include "harness/plan/lines.h"
 #include "harness/support.h"
 
 #include <ctype.h>
@@ -34,10 +35,21 @@ static char *next_cell(char **line, char separator) {
     return next_item(&cell, "");
 }
 
+/* Whether the text is one row: each line break is within quotes, and each quote is closed. */
+static bool is_whole_row(const char *text, char separator) {
+    quote_state state = {.at_cell_start = true};
+    for (; *text && (*text != '\n' || state.quoted); text++)
+        follow_quotes(&state, *text, separator);
+    return !*text && !state.quoted;
+}
+
 const char *read_table_header(const char *line, table_columns *table) {
-    if (strncmp(line, "# ", 2) == 0)
+    if (strncmp(line, "# ", 2) == 0 && strstr(line, ", ")) /* prose, unlike "# of calls,m,n,k" */
         return NULL;
     for (const char *separator = ",;\t"; *separator; separator++) {
+        if (!is_whole_row(line, *separator))
+            continue;
+
         table_columns found = {*separator};
         const char *repeated = NULL;
         char *copy = new_text("%s", line), *rest = copy;
@@ -125,17 +137,33 @@ static bool holds_sizes(const char *cell) {
     return count >= 2;
 }
 
+/* Of a row that starts with #. Beside sizes, that is a name or an error such as #REF!, unless it
+ * stands before a size to leave its row out. */
+static bool is_comment(const char *const *cells, const table_columns *table, bool marks_number) {
+    bool starts_with_size = false, has_sizes = false;
+    for (int column = COLUMN_M; column <= COLUMN_K; column++) {
+        if (table->positions[column] == 1)
+            starts_with_size = true;
+        else
+            has_sizes |= isdigit((unsigned char)*cells[column]) || *cells[column] == '#';
+    }
+    return !has_sizes || (starts_with_size && marks_number);
+}
+
 const char *read_table_row(char *line, table_columns *table, shape_sink *sink, void *context) {
     const char *cells[COLUMN_COUNT] = {"", "", "", "", "", "", ""};
+    const char *start = line + strspn(line, " ");
+    const bool is_plainly_comment = strncmp(line, "# ", 2) == 0;
     table_columns joined = {0}; /* the header of a second table */
-    const char *fault = strpbrk(line, "Kk") ? read_table_header(line, &joined) : NULL;
+    const char *fault =
+        !is_plainly_comment && strpbrk(line, "Kk") ? read_table_header(line, &joined) : NULL;
     if (joined.separator) {
         *table = joined;
         return fault;
     }
-    bool is_comment = line[strspn(line, " ")] == '#',
-         is_plainly_comment = strncmp(line, "# ", 2) == 0;
-    bool has_other_separator = !strchr(line, table->separator) && !is_comment && holds_sizes(line);
+    const bool is_marked = *start == '#',
+               marks_number = is_marked && isdigit((unsigned char)start[1]);
+    bool has_other_separator = !strchr(line, table->separator) && !is_marked && holds_sizes(line);
     bool is_total = false;
     int position = 0, last_filled = 0;
     for (const char *cell; (cell = next_cell(&line, table->separator));) {
@@ -163,5 +191,6 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
                "the name";
     if (!fault)
         sink(row, context);
-    return is_comment ? NULL : fault;
+    return is_plainly_comment || (is_marked && is_comment(cells, table, marks_number)) ? NULL
+                                                                                       : fault;
 }
