@@ -77,6 +77,11 @@ def test_the_shell_sweeps(prefix, run, name, case):
     assert case in run(prefix / f"share/mmbench/sweeps/{name}.sh", "--dry-run")
 
 
+def test_an_installed_sweep_finds_its_program_off_the_path(prefix, tmp_path):
+    words = [prefix / "share/mmbench/sweeps/square.sh", "--dry-run"]
+    assert "64x64x64 f32" in subprocess.check_output(words, cwd=tmp_path, text=True)
+
+
 def test_a_sweep_is_spread_over_the_gpus_that_are_listed(prefix, run, tmp_path):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU 0: a; echo GPU 1: b; echo GPU 2: c\n")
     (tmp_path / "nvidia-smi").chmod(0o755)

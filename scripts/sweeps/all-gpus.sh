@@ -4,7 +4,7 @@
 set -eu
 [ $# -ge 1 ] || { sed -n '2,3s/^# //p' "$0" >&2 && exit 2; }
 case " $* " in *" --json"* | *" --csv"*) echo "$0: the results go to FOLDER/all.json and all.csv" >&2 && exit 2 ;; esac
-PATH=$(dirname "$0")/../..:$PATH
+PATH=$(dirname "$0")/../..:$(dirname "$0")/../../../bin:$PATH # in a checkout, or installed
 folder=$1
 shift
 # CPU backends would compete with each other, so they are not the default here.

@@ -20,7 +20,7 @@ esac
 
 [ $# -ge 2 ] || { sed -n '2,4s/^# //p' "$0" >&2 && exit 2; }
 case " $* " in *" --json"* | *" --csv"*) echo "$0: the results go to FOLDER/all.json and all.csv" >&2 && exit 2 ;; esac
-PATH=$(dirname "$0")/../..:$PATH
+PATH=$(dirname "$0")/../..:$(dirname "$0")/../../../bin:$PATH # in a checkout, or installed
 program=$(realpath "$(command -v mmbench)") count=$1 folder=$2
 shift 2
 "$program" "$@" --shard "0/$count" --dry-run >/dev/null # bad usage shows now, not in the queue
