@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 static bool status_line_shown;
@@ -161,6 +162,22 @@ uint64_t hash_text(uint64_t hash, const char *text) {
         hash = hash_byte(hash, *text);
     while (*text++);
     return hash;
+}
+
+bool hash_file(const char *path, uint64_t *hash) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    for (int byte; (byte = getc_unlocked(file)) != EOF;)
+        *hash = hash_byte(*hash, byte);
+    fclose(file);
+    return true;
+}
+
+bool is_same_file(const char *path, const char *other) {
+    struct stat one, two;
+    return stat(path, &one) == 0 && stat(other, &two) == 0 && S_ISREG(one.st_mode) &&
+           one.st_dev == two.st_dev && one.st_ino == two.st_ino;
 }
 
 double monotonic_seconds(void) {

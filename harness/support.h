@@ -63,6 +63,10 @@ static inline uint64_t hash_byte(uint64_t hash, int byte) {
     return (hash ^ (unsigned char)byte) * 0x100000001b3;
 }
 uint64_t hash_text(uint64_t hash, const char *text);
+/* Returns false if the file cannot be read. */
+bool hash_file(const char *path, uint64_t *hash);
+
+bool is_same_file(const char *path, const char *other);
 
 double monotonic_seconds(void);
 

@@ -86,6 +86,9 @@ def test_resume_finishes_the_sweep_and_counts_calls_anew(unfinished):
     assert program["mmbench"]["complete"]
     assert program["datasets"]["2x2x2"]["mmbench"]["name"] == "a, b"
     assert mmbench("show", unfinished).out.split("MxNxK")[1] == resumed.out.split("MxNxK")[1]
+    renamed = table.replace("a,2", "z,2")
+    mmbench(QUICK, "--backend openblas --shapes-file - --resume --json", unfinished, input=renamed)
+    assert load(unfinished)["naive:f32"]["datasets"]["2x2x2"]["mmbench"]["name"] == "z, b"
 
 
 def test_a_second_writer_destroys_nothing(tmp_path):
@@ -115,13 +118,36 @@ def test_shards_of_other_sweeps_or_machines_are_named(tmp_path):
     assert (tmp_path / "a").read_text() == before
 
 
-def test_resume_refuses_an_edited_plugin(tmp_path):
+@pytest.mark.parametrize(
+    ("edited", "variables", "cause"),
+    [
+        ("mine.c", {}, "file_hash"),
+        ("my #1 $ tile.h", {}, "build.headers_hash"),
+        (None, {"CFLAGS": "-O0"}, 'build.CFLAGS was not set, and is "-O0"'),
+    ],
+)
+def test_resume_refuses_a_plugin_that_has_changed(tmp_path, edited, variables, cause):
     source = (ROOT / "examples/cpu_plugin.c").read_text()
     arguments = "--backend naive --plugin mine.c --shapes 2 --runs 1 --resume --json out.json"
-    (tmp_path / "mine.c").write_text(source)
-    assert mmbench(arguments, cwd=tmp_path).status == 0
-    (tmp_path / "mine.c").write_text(source + "\n")
-    assert_refused(mmbench(arguments, cwd=tmp_path), "file_hash")
+    (tmp_path / "mine.c").write_text('#include "my #1 $ tile.h"\n' + source)
+    (tmp_path / "my #1 $ tile.h").write_text("enum { TILE = 8 };")
+    for _ in range(2):
+        assert mmbench(arguments, cwd=tmp_path).status == 0
+    if edited:
+        (tmp_path / edited).write_text((tmp_path / edited).read_text() + "\n")
+    assert_refused(mmbench(arguments, cwd=tmp_path, env={**os.environ, **variables}), cause)
+
+
+def test_a_resumed_sweep_that_is_cut_off_goes_on_with_the_same_command(tmp_path):
+    path = tmp_path / "out.json"
+    first, second = (f"{QUICK} --shapes {shapes} --resume --json" for shapes in ("2", "3,4"))
+    assert mmbench(first, path).status == mmbench(second, path).status == 0
+    edit(path, lambda about: about.update(complete=False))
+    assert_refused(mmbench(first, path), "3x3x3", "the command that last wrote it")
+    assert mmbench(second, path).status == 0
+    program = load(path)["naive:f32"]
+    assert list(program["datasets"]) == ["2x2x2", "3x3x3", "4x4x4"]
+    assert program["mmbench"]["complete"] and "3,4" in program["mmbench"]["resumed_with"]
 
 
 def test_resume_remembers_a_failure(faulty, tmp_path):
@@ -202,6 +228,8 @@ def test_shards_share_the_cases_and_merge_to_the_whole(count, tmp_path):
         ("--json a --csv a", "cannot both go to a"),
         ("--json - --csv -", "cannot both go to stdout"),
         ("--shapes-file mine.csv --csv ./mine.csv", "would replace an input"),
+        ("--plugin mine.csv --json mine.csv", "would replace an input"),
+        ("--plugin mine.csv --csv mine.csv", "would replace an input"),
         ("--json mine.csv --resume", "not whole JSON"),
     ],
 )

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -83,6 +85,15 @@ static void add_words(command *line, const char *text) {
     wordfree(&split);
 }
 
+const char *const *build_variables(plugin_kind kind) {
+    static const char *const names[][6] = {
+        [PLUGIN_C] = {"CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS"},
+        [PLUGIN_CUDA] = {"NVCC", "NVCCFLAGS", "CPPFLAGS", "LDLIBS"},
+        [PLUGIN_BUILT] = {NULL},
+    };
+    return names[kind];
+}
+
 static void add_compiler(command *line, plugin_kind kind, const device_info *gpu) {
     if (kind == PLUGIN_C) {
         add_words(line, setting("CC", "cc"));
@@ -111,7 +122,34 @@ static bool run_compiler(char **argv) {
     return waitpid(compiler, &how, 0) == compiler && how == 0;
 }
 
-char *build_plugin(const char *path, const device_info *gpu) {
+/* The next word of a rule that a compiler wrote for make, without its escapes. */
+static bool read_rule_word(FILE *rule, char *word, size_t size) {
+    size_t length = 0;
+    for (int c; (c = getc(rule)) != EOF && length + 1 < size;) {
+        const bool escaped = c == '\\' || c == '$';
+        c = escaped ? getc(rule) : c;
+        if (c != '\n' && (escaped || c != ' '))
+            word[length++] = (char)c;
+        else if (length)
+            break;
+    }
+    word[length] = '\0';
+    return length;
+}
+
+static uint64_t hash_headers(const char *rule_path, const char *source) {
+    uint64_t hash = 0;
+    char path[PATH_MAX];
+    FILE *rule = open_input(rule_path);
+    while (read_rule_word(rule, path, sizeof path))
+        if (!is_same_file(path, source) &&
+            strncmp(path, scratch_folder, strlen(scratch_folder)) != 0)
+            hash_file(path, &hash);
+    fclose(rule);
+    return hash;
+}
+
+char *build_plugin(const char *path, const device_info *gpu, uint64_t *headers_hash) {
     static int built;
     plugin_kind kind = kind_of_plugin(path);
     /* dlopen would search for a bare name, and a compiler would take -x.c for an option. */
@@ -120,11 +158,14 @@ char *build_plugin(const char *path, const device_info *gpu) {
         return source;
     if (!scratch_folder)
         make_scratch();
-    char *output = new_text("%s/plugin-%d.so", scratch_folder, built++);
+    char *output = new_text("%s/plugin-%d.so", scratch_folder, built++),
+         *rule = new_text("%s.d", output);
     command line = {0};
     add_compiler(&line, kind, gpu);
     add_word(&line, new_text("-I%s", scratch_folder));
     add_words(&line, setting("CPPFLAGS", ""));
+    add_words(&line, "-MMD -MF");
+    add_word(&line, rule);
     add_words(&line, "-shared -o");
     add_word(&line, new_text("%s", output));
     add_word(&line, source);
@@ -132,7 +173,10 @@ char *build_plugin(const char *path, const device_info *gpu) {
     add_words(&line, setting("LDLIBS", ""));
     add_words(&line, "-lm");
     add_word(&line, NULL);
-    if (!run_compiler(line.words)) {
+    if (run_compiler(line.words)) {
+        *headers_hash = hash_headers(rule, source);
+    } else {
+
         free(output);
         output = NULL;
     }

@@ -3,6 +3,7 @@
 #define HARNESS_PLAN_ROSTER_H
 
 #include "backends/registry.h"
+#include "harness/plan/compile.h"
 #include "harness/plan/options.h"
 
 typedef enum {
@@ -18,7 +19,9 @@ typedef struct {
     demand demand;
 
     /* Known once it has been opened. */
+    plugin_kind kind;
     char *compiled; /* the shared object made from a plugin's source */
+    uint64_t headers_hash;
     mmb_device device;
     unsigned dtypes, traits;
     char version[256], warning[256];

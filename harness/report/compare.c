@@ -58,7 +58,8 @@ static void name_difference(const char *text, void *context) {
 }
 
 static void compare_settings(pairing *p, const cJSON *old, const cJSON *new) {
-    static const char *const keys[] = {"machine", "settings", "environment", "library", "version"};
+    static const char *const keys[] = {"machine", "settings", "environment",
+                                       "library", "build",    "version"};
     for (size_t i = 0; old && new &&old != p->described &&i < COUNT(keys); i++)
         find_differences(member(old, keys[i]), member(new, keys[i]), keys[i], name_difference, p);
     p->described = old;

@@ -72,8 +72,8 @@ const char *difference_of_runs(const cJSON *old, const cJSON *new) {
 }
 
 const char *difference_of_programs(const cJSON *old, const cJSON *new) {
-    static const char *const backend[] = {"backend", "source",    "device",
-                                          "library", "file_hash", NULL};
+    static const char *const backend[] = {"backend",   "source", "device", "library",
+                                          "file_hash", "build",  NULL};
     const char *found = difference_of_runs(old, new);
     return found ? found : difference_among(old, new, backend);
 }

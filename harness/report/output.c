@@ -68,12 +68,6 @@ void close_output(output *file) {
     free(file->draft);
 }
 
-bool is_same_file(const char *path, const char *other) {
-    struct stat one, two;
-    return stat(path, &one) == 0 && stat(other, &two) == 0 && S_ISREG(one.st_mode) &&
-           one.st_dev == two.st_dev && one.st_ino == two.st_ino;
-}
-
 bool is_same_output(const output *file, const output *other) {
     return (file->is_stdout && other->is_stdout) ||
            (file->path && other->path &&

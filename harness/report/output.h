@@ -20,7 +20,6 @@ typedef struct {
 void open_output(output *file, const char *name);
 void close_output(output *file);
 
-bool is_same_file(const char *path, const char *other);
 bool is_same_output(const output *file, const output *other);
 
 FILE *begin_writing(output *file);

@@ -62,14 +62,16 @@ static const char *const kept_variables[] = {
     "CUDA_FORCE_PTX_JIT",
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
     "MMBENCH_ISA",
+    NULL,
+
 };
 
-static cJSON *variables(const char *const *patterns, size_t count) {
+static cJSON *variables(const char *const *patterns) {
     cJSON *kept = cJSON_CreateObject();
     for (char **entry = environ; *entry; entry++) {
         const char *equals = strchr(*entry, '=');
         char *name = must(strndup(*entry, strcspn(*entry, "=")));
-        for (size_t i = 0; equals && i < count; i++)
+        for (size_t i = 0; equals && patterns[i]; i++)
             if (fnmatch(patterns[i], name, 0) == 0 && is_plain_text(name) &&
                 !cJSON_GetObjectItemCaseSensitive(kept, name))
                 add_published(kept, name, equals + 1);
@@ -140,16 +142,21 @@ static void add_hash(cJSON *object, const char *key, uint64_t hash) {
     cJSON_AddStringToObject(object, key, text);
 }
 
-/* It tells an edited plugin from the one that a sweep began with. */
-static void add_file_hash(cJSON *about, const char *path) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return; /* a library that the loader found by its name */
+/* It tells an edited or rebuilt plugin from the one that a sweep began with. */
+static void add_origin(cJSON *about, const backend_choice *backend) {
+    add_published(about, "file", backend->path);
     uint64_t hash = EMPTY_HASH;
-    for (int byte; (byte = getc_unlocked(file)) != EOF;)
-        hash = hash_byte(hash, byte);
-    fclose(file);
-    add_hash(about, "file_hash", hash);
+    if (hash_file(backend->path, &hash)) /* but for a library that the loader found by its name */
+        add_hash(about, "file_hash", hash);
+    if (backend->builtin)
+        return;
+    cJSON *build = variables(build_variables(backend->kind));
+    if (backend->headers_hash)
+        add_hash(build, "headers_hash", backend->headers_hash);
+    if (build->child)
+        cJSON_AddItemToObject(about, "build", build);
+    else
+        cJSON_Delete(build);
 }
 
 /* `sweep` tells the shards that belong together. */
@@ -188,16 +195,21 @@ static cJSON *describe_settings(const options *given) {
     return settings;
 }
 
+cJSON *describe_command(const options *given) {
+    cJSON *command = cJSON_CreateArray();
+    for (char **word = given->command; *word; word++)
+        cJSON_AddItemToArray(command, published(word == given->command ? "mmbench" : *word));
+    return command;
+}
+
 cJSON *describe_run(const options *given, const field *f, const case_list *cases,
                     const backend_choice *backend) {
     cJSON *about = cJSON_CreateObject();
     cJSON_AddNumberToObject(about, "format", FORMAT_VERSION);
     cJSON_AddStringToObject(about, "backend", backend->name);
     cJSON_AddStringToObject(about, "source", backend->builtin ? backend->builtin->name : "plugin");
-    if (*backend->path) {
-        add_published(about, "file", backend->path);
-        add_file_hash(about, backend->path);
-    }
+    if (*backend->path)
+        add_origin(about, backend);
     cJSON_AddStringToObject(about, "device", backend->device == MMB_GPU ? "gpu" : "cpu");
     cJSON_AddBoolToObject(about, "vendor", (backend->traits & MMB_VENDOR) != 0);
     cJSON_AddBoolToObject(about, "emulated", (backend->traits & MMB_EMULATED) != 0);
@@ -210,14 +222,13 @@ cJSON *describe_run(const options *given, const field *f, const case_list *cases
     char date[32];
     strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
     cJSON_AddStringToObject(about, "date", date);
-    cJSON *command = cJSON_AddArrayToObject(about, "command");
-    for (char **word = given->command; *word; word++)
-        cJSON_AddItemToArray(command, published(word == given->command ? "mmbench" : *word));
+    cJSON_AddItemToObject(about, "command", describe_command(given));
+
     cJSON_AddItemToObject(about, "settings", describe_settings(given));
     if (given->shard.count)
         add_shard(about, given, f, cases);
     cJSON_AddItemToObject(about, "machine", describe_machine(f));
-    cJSON_AddItemToObject(about, "environment", variables(kept_variables, COUNT(kept_variables)));
+    cJSON_AddItemToObject(about, "environment", variables(kept_variables));
     return about;
 }
 

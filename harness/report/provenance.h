@@ -8,6 +8,7 @@
 
 cJSON *describe_run(const options *given, const field *f, const case_list *cases,
                     const backend_choice *backend);
+cJSON *describe_command(const options *given);
 
 /* A line for each device in use. */
 void print_devices(FILE *out, const field *f);

@@ -46,6 +46,8 @@ void open_results(results *saved, const options *given) {
     *saved = (results){given};
     require_other("json", given->json, &given->shapes_files);
     require_other("csv", given->csv, &given->shapes_files);
+    require_other("json", given->json, &given->plugins);
+    require_other("csv", given->csv, &given->plugins);
     require_other("csv", given->csv, &given->files);
     if (given->json)
         open_output(&saved->json, given->json);

@@ -127,14 +127,16 @@ static bool enter(field *f, backend_choice *backend, const options *given, size_
 }
 
 static bool build(field *f, backend_choice *backend) {
-    if (kind_of_plugin(backend->path) == PLUGIN_CUDA) {
+    backend->kind = kind_of_plugin(backend->path);
+    if (backend->kind == PLUGIN_CUDA) {
         backend->device = MMB_GPU;
         if (!gpu_link(f)) {
             SET_TEXT(backend->unavailable, "%s", f->gpu_trouble.reason);
             return false;
         }
     }
-    backend->compiled = build_plugin(backend->path, f->gpu ? &f->gpu->info : NULL);
+    backend->compiled =
+        build_plugin(backend->path, f->gpu ? &f->gpu->info : NULL, &backend->headers_hash);
     if (!backend->compiled)
         SET_TEXT(backend->unavailable, "%s did not compile", backend->path);
     return backend->compiled;

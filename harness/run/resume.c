@@ -24,6 +24,7 @@ void read_earlier_run(earlier_run *earlier, const options *given) {
 
 void free_earlier_run(earlier_run *earlier) {
     tdestroy(earlier->tree, keep_key);
+    free(earlier->planned);
     free_saved(&earlier->file);
 }
 
@@ -58,7 +59,6 @@ static const char *obstacle(const saved_file *file, const saved_program *old, co
     return found;
 }
 
-/* For each saved result, the case of this run that it belongs to, or NULL. */
 static const planned_case **match_cases(const earlier_run *earlier, const field *f,
                                         const case_list *cases) {
     const planned_case **planned = new_array(earlier->file.count, sizeof(planned_case *));
@@ -73,10 +73,12 @@ static const planned_case **match_cases(const earlier_run *earlier, const field 
     return planned;
 }
 
-/* A --shapes-file may have gained rows or calls since. */
+/* A --shapes-file may have gained calls or other names since. */
 static void copy_with_calls(results *saved, program *home, const saved_result *old,
                             const planned_case *now) {
-    if (!now || now->calls == old->record.calls) {
+    if (!now ||
+        (now->calls == old->record.calls &&
+         strcmp(now->name ? now->name : "", old->record.name ? old->record.name : "") == 0)) {
         copy_result(saved, home, old);
         return;
     }
@@ -91,28 +93,50 @@ static void copy_with_calls(results *saved, program *home, const saved_result *o
     cJSON_Delete(value);
 }
 
-void continue_earlier_run(const earlier_run *earlier, results *saved, const field *f,
-                          const case_list *cases) {
+static bool has_command(const cJSON *about, const char *key, const options *given) {
+    cJSON *command = describe_command(given);
+    bool same = cJSON_Compare(member(about, key), command, true);
+    cJSON_Delete(command);
+    return same;
+}
+
+/* Otherwise the sweep would pass for finished, or under --futhark-program repeat a name. */
+static bool may_leave_out_results(const saved_program *old, const options *given) {
+    const char *last = member(old->about, "resumed_with") ? "resumed_with" : "command";
+    return !given->futhark_program && (old->is_complete || has_command(old->about, last, given));
+}
+
+void match_earlier_run(earlier_run *earlier, const options *given, const field *f,
+                       const case_list *cases) {
     const saved_file *file = &earlier->file;
-    static const planned_case **planned; /* static, so that it is still reachable after a refusal */
-    planned = match_cases(earlier, f, cases);
+    earlier->planned = match_cases(earlier, f, cases);
     for (size_t p = 0; p < file->program_count; p++) {
         const saved_program *old = &file->programs[p];
-        const char *reason = obstacle(file, old, saved->given, f, cases);
+        const char *reason = obstacle(file, old, given, f, cases);
         if (reason)
             die("cannot resume %s: %s", file->path, reason);
+        if (may_leave_out_results(old, given))
+            continue;
+        for (size_t i = old->first; i < old->first + old->count; i++)
+            if (!earlier->planned[i])
+                die("cannot resume %s: it has %s of %s, which this command does not run; repeat "
+                    "the command that last wrote it",
+                    file->path, file->results[i].dataset, old->key);
+    }
+}
+
+void copy_earlier_run(const earlier_run *earlier, results *saved) {
+    const saved_file *file = &earlier->file;
+    for (size_t p = 0; p < file->program_count; p++) {
+        const saved_program *old = &file->programs[p];
         program *home = add_program(saved, old->key, must(cJSON_Duplicate(old->about, true)));
         if (!saved->given->shard.count) /* this run fills in the others */
             cJSON_DeleteItemFromObjectCaseSensitive(home->about, "shards");
-        for (size_t i = old->first; i < old->first + old->count; i++) {
-            /* The sweep would pass for finished, or under --futhark-program repeat a name. */
-            if (!planned[i] && (!old->is_complete || saved->given->futhark_program))
-                die("cannot resume %s: it has %s of %s, which this command does not run; give the "
-                    "options that it began with",
-                    file->path, file->results[i].dataset, old->key);
-            copy_with_calls(saved, home, &file->results[i], planned[i]);
-        }
+        cJSON_DeleteItemFromObjectCaseSensitive(home->about, "resumed_with");
+        if (!has_command(home->about, "command", saved->given))
+            cJSON_AddItemToObject(home->about, "resumed_with", describe_command(saved->given));
+        for (size_t i = old->first; i < old->first + old->count; i++)
+            copy_with_calls(saved, home, &file->results[i], earlier->planned[i]);
     }
-    free(planned);
     saved->has_unsaved = false;
 }

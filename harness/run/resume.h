@@ -8,16 +8,20 @@
 
 typedef struct {
     saved_file file;
-    void *tree; /* its results, by backend and case */
+    void *tree;                   /* its results, by backend and case */
+    const planned_case **planned; /* for each result, its case in this run, or NULL */
 } earlier_run;
 
 /* Empty without --resume, or if there is no file yet. */
 void read_earlier_run(earlier_run *earlier, const options *given);
 void free_earlier_run(earlier_run *earlier);
 
-/* Copies all its results. Ends the program if this run's could not stand beside them. */
-void continue_earlier_run(const earlier_run *earlier, results *saved, const field *f,
-                          const case_list *cases);
+/* Ends the program if this run's results could not stand beside them. */
+void match_earlier_run(earlier_run *earlier, const options *given, const field *f,
+                       const case_list *cases);
+
+/* Once they are matched. */
+void copy_earlier_run(const earlier_run *earlier, results *saved);
 
 /* The saved result of this backend and case, or NULL. */
 const record *earlier_result(const earlier_run *earlier, const record *wanted);

@@ -196,7 +196,8 @@ static int save_empty_shard(sweep *s) {
 }
 
 static int run_cases(sweep *s) {
-    continue_earlier_run(&s->earlier, &s->saved, &s->field, &s->cases);
+    match_earlier_run(&s->earlier, s->given, &s->field, &s->cases);
+    copy_earlier_run(&s->earlier, &s->saved);
     if (!s->cases.count)
         return save_empty_shard(s);
     print_warnings(&s->backends);
@@ -241,6 +242,7 @@ int run_sweep(const options *given) {
         require_backends(&s.field, &s.backends);
         require_baseline(&s);
         require_distinct_names(&s);
+
         if (given->dump && !given->dry_run)
             make_dump_folder(given->dump);
         outcome = given->dry_run ? print_plan(&s) : run_cases(&s);
