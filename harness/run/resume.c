@@ -132,11 +132,18 @@ void copy_earlier_run(const earlier_run *earlier, results *saved) {
         program *home = add_program(saved, old->key, must(cJSON_Duplicate(old->about, true)));
         if (!saved->given->shard.count) /* this run fills in the others */
             cJSON_DeleteItemFromObjectCaseSensitive(home->about, "shards");
-        cJSON_DeleteItemFromObjectCaseSensitive(home->about, "resumed_with");
-        if (!has_command(home->about, "command", saved->given))
-            cJSON_AddItemToObject(home->about, "resumed_with", describe_command(saved->given));
+
         for (size_t i = old->first; i < old->first + old->count; i++)
             copy_with_calls(saved, home, &file->results[i], earlier->planned[i]);
     }
     saved->has_unsaved = false;
+}
+
+void record_resumption(results *saved) {
+    for (size_t i = 0; i < saved->count; i++) {
+        cJSON *about = saved->programs[i]->about;
+        cJSON_DeleteItemFromObjectCaseSensitive(about, "resumed_with");
+        if (!has_command(about, "command", saved->given))
+            cJSON_AddItemToObject(about, "resumed_with", describe_command(saved->given));
+    }
 }

@@ -23,6 +23,9 @@ void match_earlier_run(earlier_run *earlier, const options *given, const field *
 /* Once they are matched. */
 void copy_earlier_run(const earlier_run *earlier, results *saved);
 
+/* Notes this run's command in the programs that were copied. */
+void record_resumption(results *saved);
+
 /* The saved result of this backend and case, or NULL. */
 const record *earlier_result(const earlier_run *earlier, const record *wanted);
 

@@ -203,7 +203,11 @@ static int run_cases(sweep *s) {
     print_warnings(&s->backends);
     warn_of_idle_transfer(s);
     table t = new_table(table_stream(&s->saved));
-    progress bar = new_progress(open_table(s, &t));
+    const size_t left = open_table(s, &t);
+    if (left)
+        record_resumption(&s->saved);
+    progress bar = new_progress(left);
+
     set_chore(save_news, s);
     size_t done = 0, ran = 0;
     for (; done < s->cases.count && !ferror(t.out); done++) {
