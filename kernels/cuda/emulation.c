@@ -11,12 +11,14 @@ enum { SHORTEST_K = 256, LONGEST_K = 1 << 29 };
 
 static size_t aligned(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
-/* The halves are an f16 product over twice the K, with both operands along it. */
+/* The halves are an f16 product over twice the K, with both operands along it. Their lines are an
+ * odd number of cache lines apart, which spreads them evenly over L2. */
 static mmb_problem problem_of_halves(const mmb_problem *p) {
     mmb_problem halves = *p;
-    halves.k = halves.lda = halves.ldb = (p->k + REPACK_SIDE - 1) / REPACK_SIDE * 2 * REPACK_SIDE;
-    halves.stride_a = p->m * halves.k;
-    halves.stride_b = p->n * halves.k;
+    halves.k = (p->k + REPACK_SIDE - 1) / REPACK_SIDE * 2 * REPACK_SIDE;
+    halves.lda = halves.ldb = halves.k + REPACK_SIDE;
+    halves.stride_a = p->m * halves.lda;
+    halves.stride_b = p->n * halves.ldb;
     halves.trans_a = false;
     halves.trans_b = true;
     halves.dtype = MMB_F16;
@@ -38,12 +40,12 @@ static int chains_for(const mmb_problem *p) {
 
 static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulation_plan *plan) {
     plan->findings_offset = aligned(plan->native.workspace_bytes);
-    plan->statistics_bytes = sizeof(unsigned) * (size_t)(2 + 2 * p->batch * (p->m + p->n));
+    plan->statistics_bytes = sizeof(unsigned) * (size_t)(1 + 2 * p->batch * (p->m + p->n));
     plan->workspace_bytes = plan->findings_offset + plan->statistics_bytes;
     for (int which = 0; which < 2; which++) {
         gpu_operand operand = view_operand(p, which);
         repack_job *job = &plan->split.jobs[which];
-        *job = repack_job_for(&operand, (int)p->k, (int)p->batch, true, halves->k);
+        *job = repack_job_for(&operand, (int)p->k, (int)p->batch, true, halves->lda);
         plan->halves_offsets[which] = aligned(plan->workspace_bytes);
         plan->workspace_bytes = plan->halves_offsets[which] +
                                 sizeof(uint16_t) * (size_t)(p->batch * job->to_batch_step);
@@ -109,7 +111,6 @@ const char *launch_emulation(const emulation_plan *plan, const gpu_card *card,
     mmb_call on_halves = *call;
     on_halves.a = split.jobs[0].to;
     on_halves.b = split.jobs[1].to;
-    on_halves.workspace = statistics; /* the word after them, for its pacing */
 
     const char *error =
         cuda_complaint(cudaMemsetAsync(split.findings, 0, plan->statistics_bytes, call->stream));

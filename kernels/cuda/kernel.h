@@ -75,9 +75,8 @@ typedef struct {
     int k_chunk, k_chunks;
     void *mailbox; /* where they meet: zeros before and after each call */
     exchange_shape exchange;
-    unsigned items;    /* splits of all tiles, which the blocks take in turn */
-    unsigned pacing_k; /* where they report to the mailbox, to keep in step; 0 if they need not */
-    int sums_offset;   /* in shared memory */
+    unsigned items;  /* splits of all tiles, which the blocks take in turn */
+    int sums_offset; /* in shared memory */
 
     opening openings[2];
     kernel_gate gate;

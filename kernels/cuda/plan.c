@@ -10,8 +10,6 @@ enum {
     CACHE_LINE = 128,
     OPENING_BYTES = 4 << 20, /* what memory delivers while a kernel ends and the next starts */
     LARGEST_PIECE = 2048,
-    PACED_LINE_BYTES = 16 << 10, /* of K, from which one wave's operands outgrow L2 */
-
     BLOCK_RESERVE = 2048, /* shared memory that each block takes for barriers and for the driver */
 };
 
@@ -153,17 +151,6 @@ static void plan_exchange(gpu_plan *plan) {
         args->splits.by > 1 ? (size_t)16 * args->items * (size_t)shape->packets : 0;
 }
 
-/* Blocks may drift apart by an eighth of a tile. */
-static void plan_pacing(gpu_plan *plan, const gpu_card *card) {
-    gemm_args *args = &plan->args;
-    if (plan->kernel->family != FAMILY_WARPGROUP || args->splits.by > 1 ||
-        (int64_t)args->k * mmb_size(args->dtype) < PACED_LINE_BYTES ||
-        args->items <= (unsigned)(card->multiprocessors / plan->kernel->cluster))
-        return;
-    args->pacing_k = (unsigned)(args->k_chunks / 8 * 7 * args->k_chunk);
-    plan->workspace_bytes = sizeof(unsigned);
-}
-
 repack_job repack_job_for(const gpu_operand *operand, int k, int batch, bool along_k,
                           int64_t to_step) {
     repack_job job = {
@@ -300,8 +287,6 @@ bool make_plan(const mmb_problem *p, const gpu_card *card, const gpu_kernel *ker
     plan_exchange(plan);
     if (plan->workspace_bytes > MOST_MAILBOX_BYTES)
         return false;
-    plan_pacing(plan, card);
-
     for (int which = 0; which < 2; which++) {
         gpu_operand *operand = which ? &plan->args.b : &plan->args.a;
         plan_repack(plan, which, operand);

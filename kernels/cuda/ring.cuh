@@ -68,28 +68,9 @@ template <typename Tiling> struct stage_ring {
     }
 };
 
-/* Long tiles share their operands in L2 only while they are near the same part of K. So a block
- * reports when it is near the end of a tile, and starts the next when its whole wave has. No result
- * depends on that, and it soon gives up. The last report returns the count to zero. */
-template <typename Tiling> struct pacer {
-    static constexpr int MOST_LOOKS = 64;
-
-    DEVICE static void report(const gemm_args &args) {
-        atomicInc(static_cast<unsigned *>(args.mailbox), args.items * Tiling::CLUSTER - 1);
-    }
-
-    DEVICE static void wait_to_start(const gemm_args &args, unsigned item) {
-        const auto *reports = static_cast<const volatile unsigned *>(args.mailbox);
-#pragma unroll 1
-        for (int look = 0; look < MOST_LOOKS; look++)
-            if (*reports >= (item - Tiling::first_item()) * Tiling::CLUSTER)
-                break;
-    }
-};
-
 /* `Share` is this block's part of a panel that SHARERS blocks get. */
 template <typename Tiling, typename Share, int SHARERS, bool OF_B>
-DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int turn, bool paces,
+DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int turn,
                            stage_ring<Tiling> &ring, int stage_size, typename Tiling::T *first) {
     const int part = SHARERS > 1 ? Tiling::rank() : 0;
     ring_position<Tiling::STAGES> next;
@@ -103,8 +84,6 @@ DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int tu
 #pragma unroll 1
         for (unsigned k = tile.k_first; k < unsigned(args.k);
              k += Tiling::DEPTH * args.splits.by, next.advance(), turn ^= 1) {
-            if (paces && k == args.pacing_k)
-                pacer<Tiling>::report(args);
             if (turn)
                 continue;
             if (next.has_lapped)
@@ -114,12 +93,9 @@ DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int tu
                 &ring.filled[next.stage],
                 (OF_B ? tile.b_first : tile.a_first) + part * Share::OUTER, k, tile.batch);
         }
-
         if ((item += Tiling::item_step()) >= args.items)
             break;
         tile = Tiling::place(args, item);
-        if (paces)
-            pacer<Tiling>::wait_to_start(args, item);
     }
     /* Any sooner, the next kernel would crowd onto idle multiprocessors and compete for memory. */
     let_next_kernel_start();
@@ -129,15 +105,14 @@ DEVICE void request_panels(const gemm_args &args, const CUtensorMap *map, int tu
  */
 template <typename Tiling, typename A, typename BShare>
 DEVICE void request_operands(const gemm_args &args, const tensor_maps &maps, int loader,
-                             stage_ring<Tiling> &ring, bool paced = false) {
+                             stage_ring<Tiling> &ring) {
     constexpr int STAGE = A::SIZE + Tiling::CLUSTER * BShare::SIZE;
     auto *stages = reinterpret_cast<typename Tiling::T *>(shared_memory);
     if (!is_elected())
         return;
     if (loader < 2)
-        request_panels<Tiling, A, 1, false>(args, &maps.a, loader, paced && !loader, ring, STAGE,
-                                            stages);
+        request_panels<Tiling, A, 1, false>(args, &maps.a, loader, ring, STAGE, stages);
     else
-        request_panels<Tiling, BShare, Tiling::CLUSTER, true>(args, &maps.b, loader - 2, false,
-                                                              ring, STAGE, stages + A::SIZE);
+        request_panels<Tiling, BShare, Tiling::CLUSTER, true>(args, &maps.b, loader - 2, ring,
+                                                              STAGE, stages + A::SIZE);
 }

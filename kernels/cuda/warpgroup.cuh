@@ -173,8 +173,8 @@ __global__ void __launch_bounds__(Tiling::ALL_THREADS, Tiling::RESIDENT)
         } else {
             if constexpr (NEEDS_REGISTERS)
                 give_registers<Tiling::LOADER_REGISTERS>();
-            request_operands<Tiling, typename Group::A, typename Group::BShare>(
-                args, maps, loader, ring, args.pacing_k);
+            request_operands<Tiling, typename Group::A, typename Group::BShare>(args, maps, loader,
+                                                                                ring);
         }
     }
 }

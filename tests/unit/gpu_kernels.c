@@ -69,7 +69,7 @@ static bench_case crowded_case_for(mmb_dtype dtype, const gpu_kernel *kernel, in
     const bool short_k = round & 1;
     item.m = (40 + below(20)) * kernel->rows;
     item.n = (short_k ? 32 : 2) * (int64_t)kernel->cols;
-    item.k = (short_k ? 1 + below(3) : 192) * kernel->depth;
+    item.k = (short_k ? 1 + below(3) : 100) * kernel->depth;
     item.pads[below(2)] = !short_k;
     return item;
 }
