@@ -12,9 +12,9 @@ MMB_INLINE void add_products(vector *sums, const block *k, const real *a, const 
     const lane_mask mask = first_lanes(length);
     vector b_lines[DOT_COLS];
     UNROLLED for (int j = 0; j < cols; j++, b += k->b.outer_step) b_lines[j] =
-        length == LANES ? load(b) : load_some(b, mask);
+        length == LANES ? (rows > 1 ? held(load(b)) : load(b)) : load_some(b, mask);
     UNROLLED for (int i = 0; i < rows; i++, a += k->a.outer_step) {
-        vector a_line = length == LANES ? load(a) : load_some(a, mask);
+        vector a_line = length == LANES ? (cols > 1 ? held(load(a)) : load(a)) : load_some(a, mask);
         if (cols < DOT_COLS)
             __builtin_prefetch(a + k->a_ahead);
         UNROLLED for (int j = 0; j < cols; j++) sums[i * cols + j] += a_line * b_lines[j];

@@ -19,7 +19,7 @@ MMB_INLINE void multiply_folded_rows(const block *k, const real *a, real *c, int
     for (; left >= chains * fold + LANES; left -= chains * fold) {
         UNROLLED for (int i = 0; i < rows; i++) __builtin_prefetch(a + k->a_ahead + i * row_step);
         UNROLLED for (int n = 0; n < chains; n++, a += fold * a_step, b += fold * b_step) {
-            const vector b_rows = load(b);
+            const vector b_rows = held(load(b));
             __builtin_prefetch(b + k->b_ahead);
             UNROLLED for (int i = 0; i < rows; i++) {
                 const vector a_line = load(a + i * row_step);

@@ -29,6 +29,8 @@ MMB_INLINE void add_outer_product(vector sums[][TILE_VECTORS], tile_form form, c
     UNROLLED for (int v = 0; v < form.vectors; v++) {
         b_row[v] = form.ragged && v == form.vectors - 1 ? load_some(b + v * LANES, form.mask)
                                                         : load(b + v * LANES);
+        b_row[v] = form.rows > 1 ? held(b_row[v]) : b_row[v];
+
         if (form.prefetches && v * VECTOR_BYTES % 64 == 0)
             __builtin_prefetch(later + v * LANES, 0, 3);
     }

@@ -34,6 +34,14 @@ typedef real loose_vector
 MMB_INLINE vector load(const real *from) { return *(const loose_vector *)from; }
 MMB_INLINE void store(real *to, vector value) { *(loose_vector *)to = value; }
 
+/* GCC would rather load a vector again for each of a few uses than keep it in a register. */
+MMB_INLINE vector held(vector value) {
+#ifdef __AVX2__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 /* The first `count` lanes. The others load as zeros, and their memory is not touched. */
 #if defined(__AVX512F__)
 typedef __mmask16 lane_mask;
