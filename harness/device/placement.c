@@ -37,10 +37,11 @@ static bool move_elsewhere(pid_t thread, const cpu_set_t *taken) {
            sched_setaffinity(thread, sizeof allowed, &allowed) == 0;
 }
 
+/* Any thread counts: two of a large pool can share a CPU while their caller has its own. */
 static bool was_preempted(void) {
     static long preemptions;
     struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
+    getrusage(RUSAGE_SELF, &usage);
     long before = preemptions;
     preemptions = usage.ru_nivcsw;
     return preemptions != before;
