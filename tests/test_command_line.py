@@ -123,6 +123,14 @@ def test_table_fits_100_columns():
     assert max(map(len, run.out.splitlines())) <= 100
 
 
+@pytest.mark.parametrize(
+    ("name", "shown"), [("reference1", "reference1"), ("reference12", "reference~")]
+)
+def test_a_baseline_whose_name_is_cut_short_is_marked(name, shown):
+    run = mmbench(f"--shapes 5 --backend {name}=naive --runs 2")
+    assert re.search(rf"1\.00x  {shown}$", run.out, re.MULTILINE), run.out
+
+
 def on_terminal(arguments, env):
     ours, theirs = pty.openpty()
     environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **env}

@@ -142,19 +142,25 @@ void print_table_head(table *t) {
     fflush(t->out);
 }
 
+/* A name that is cut short ends in a tilde, so that it cannot pass for another backend's. */
+static void print_baseline(const table *t, const char *name) {
+    bool is_cut = text_width(name) > t->baseline_width;
+    int bytes = is_cut ? t->baseline_width - 1 : (int)strlen(name);
+    while (bytes && (name[bytes] & 0xc0) == 0x80) /* not in the middle of a character */
+        bytes--;
+    fprintf(t->out, "%*s", GAP, "");
+    print_harmless(t->out, name, bytes);
+    fputs(is_cut ? "~" : "", t->out);
+}
+
 static void print_figures(const table *t, const record *r) {
     for (size_t i = 0; i < COUNT(columns); i++) {
         cell c = {"-"};
         columns[i].fill(r, &c);
         fprintf(t->out, "%*s", columns[i].width + (i ? GAP : 0), c.text);
     }
-    if (r->baseline) {
-        int bytes = (int)min64((int64_t)strlen(r->baseline), t->baseline_width);
-        while (bytes && (r->baseline[bytes] & 0xc0) == 0x80) /* not in the middle of a character */
-            bytes--;
-        fprintf(t->out, "%*s", GAP, "");
-        print_harmless(t->out, r->baseline, bytes);
-    }
+    if (r->baseline)
+        print_baseline(t, r->baseline);
     fputc('\n', t->out);
 }
 
