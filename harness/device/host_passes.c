@@ -33,13 +33,7 @@ MMB_INLINE bool run_if(pass p, pass_kind kind, pattern_kind data, int64_t first,
     p.data.kind = data;
     p.data.whole = false;
     p.data.spike = p.data.spread = 0;
-    if (p.down) {
-        p.down = true;
-        run_spans(&p, first, end);
-    } else {
-        p.down = false;
-        run_spans(&p, first, end);
-    }
+    run_spans(&p, first, end);
     return true;
 }
 
@@ -51,13 +45,14 @@ MMB_INLINE bool run_each_pattern(pass p, pass_kind kind, int64_t first, int64_t 
            run_if(p, kind, PATTERN_ONE_HOT, first, end);
 }
 
-MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
+MMB_INLINE bool run_as(pass p, mmb_dtype dtype, bool down, int64_t first, int64_t end) {
 #ifdef __SANITIZE_ADDRESS__
     return false; /* instrumenting every copy would take minutes */
 #endif
-    if (p.target.dtype != dtype || p.data.whole || p.data.spike || p.data.spread)
+    if (p.target.dtype != dtype || p.down != down || p.data.whole || p.data.spike || p.data.spread)
         return false;
     p.target.dtype = dtype;
+    p.down = down;
     if (p.kind == PASS_DOTS && p.a.dtype == dtype) {
         p.a.dtype = dtype;
         return run_if(p, PASS_DOTS, p.data.kind, first, end);
@@ -70,8 +65,19 @@ MMB_INLINE bool run_as(pass p, mmb_dtype dtype, int64_t first, int64_t end) {
            run_if(p, PASS_PRODUCTS, PATTERN_CONSTANT, first, end);
 }
 
+/* As one function, these take twice as long to compile. */
+#define SPECIALISED(name, dtype, down)                                              \
+    FOR_EACH_HOST_ISA static bool name(const pass *p, int64_t first, int64_t end) { \
+        return run_as(*p, dtype, down, first, end);                                 \
+    }
+SPECIALISED(run_f32_rows, MMB_F32, false)
+SPECIALISED(run_f32_columns, MMB_F32, true)
+SPECIALISED(run_f64_rows, MMB_F64, false)
+SPECIALISED(run_f64_columns, MMB_F64, true)
+
 FOR_EACH_HOST_ISA static void run_share(const pass *p, int64_t first, int64_t end) {
-    if (!run_as(*p, MMB_F32, first, end) && !run_as(*p, MMB_F64, first, end))
+    if (!run_f32_rows(p, first, end) && !run_f32_columns(p, first, end) &&
+        !run_f64_rows(p, first, end) && !run_f64_columns(p, first, end))
         run_spans(p, first, end);
 }
 
