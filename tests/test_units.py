@@ -6,7 +6,11 @@ import subprocess
 import pytest
 from driver import BUILD, ROOT
 
-NEEDS = {"gpu": pytest.mark.gpu, "cuda": pytest.mark.cuda}
+NEEDS = {
+    "gpu": pytest.mark.gpu,
+    "cuda": pytest.mark.cuda,
+    "placement": pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs"),
+}
 PROGRAMS = [
     pytest.param(source.stem, marks=NEEDS.get(source.stem.split("_")[0], ()))
     for source in sorted((ROOT / "tests/unit").glob("*.c"))
