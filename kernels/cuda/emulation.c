@@ -11,12 +11,11 @@ enum { SHORTEST_K = 256, LONGEST_K = 1 << 29 };
 
 static size_t aligned(size_t bytes) { return (bytes + 255) / 256 * 256; }
 
-/* The halves are an f16 product over twice the K, with both operands along it. Their lines are an
- * odd number of cache lines apart, which spreads them evenly over L2. */
+/* The halves are an f16 product over twice the K, with both operands along it. */
 static mmb_problem problem_of_halves(const mmb_problem *p) {
     mmb_problem halves = *p;
     halves.k = (p->k + REPACK_SIDE - 1) / REPACK_SIDE * 2 * REPACK_SIDE;
-    halves.lda = halves.ldb = halves.k + REPACK_SIDE;
+    halves.lda = halves.ldb = halves.k;
     halves.stride_a = p->m * halves.lda;
     halves.stride_b = p->n * halves.ldb;
     halves.trans_a = false;
