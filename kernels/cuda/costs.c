@@ -108,17 +108,24 @@ static double raggedness(const gpu_plan *plan) {
                  : args->c_aligned);
 }
 
+/* The share of C whose sectors are stored in parts. In the short-k family that happens to aligned
+ * rows too, when a narrow C is stored in runs that end inside a sector. */
+static double torn_share(const gpu_plan *plan) {
+    const gemm_args *args = &plan->args;
+    const int64_t size = mmb_size(args->out_dtype), run = args->tiles_b.by;
+    const double seams = (double)(args->swapped ? args->tiles_a.by : args->tiles_b.by) - 1;
+    if (args->ldc * size % SECTOR_BYTES)
+        return fmin(1, seams * 4 * SECTOR_BYTES / (double)(args->ldc * size));
+    return plan->kernel->family == FAMILY_SHORT_K && run < 32 && run < args->b.outer &&
+           run * size % SECTOR_BYTES;
+}
+
 static double memory_microseconds(const gpu_plan *plan, const float *cost) {
     const gemm_args *args = &plan->args;
     double line = 1e-6 * args->batch * args->k * mmb_size(args->dtype), a = line * args->a.outer,
            b = line * args->b.outer;
     double c = 1e-6 * args->batch * args->a.outer * args->b.outer * mmb_size(args->out_dtype);
-    double seams = (double)(args->swapped ? args->tiles_a.by : args->tiles_b.by) - 1;
-    double torn =
-        args->ldc * mmb_size(args->out_dtype) % SECTOR_BYTES
-            ? fmin(1, seams * 4 * SECTOR_BYTES / (double)(args->ldc * mmb_size(args->out_dtype)))
-            : 0;
-    return (a + b + c) * cost[COST_MEGABYTE] + c * torn * cost[COST_TORN_MEGABYTE] +
+    return (a + b + c) * cost[COST_MEGABYTE] + c * torn_share(plan) * cost[COST_TORN_MEGABYTE] +
            (a * awkwardness(plan, &args->a) + b * awkwardness(plan, &args->b)) *
                cost[COST_AWKWARD_MEGABYTE] +
            (a * (args->tiles_b.by - 1) + b * (args->tiles_a.by - 1)) * cost[COST_SHARED_MEGABYTE];

@@ -47,10 +47,31 @@ static void the_native_product_that_stands_by_has_few_blocks(void **state) {
     }
 }
 
+/* Rows of 20 or 44 doubles are whole sectors, but their quarters are not. */
+static void a_tall_outer_product_is_not_stored_in_torn_runs(void **state) {
+    const int64_t widths[] = {20, 44};
+    for (int round = 0; round < 100; round++) {
+        const bench_case item = {20000 + log_uniform(500000),
+                                 widths[round % 2],
+                                 1,
+                                 1,
+                                 .alpha = 1,
+                                 .dtype = MMB_F64,
+                                 .out_dtype = MMB_F64,
+                                 .trans_a = round & 2,
+                                 .trans_b = round & 4};
+        const mmb_problem p = case_problem(&item);
+        gpu_plan plan;
+        assert_true(choose_plan(&p, &fitted_card, 1, &plan));
+        assert_false(plan.kernel->family == FAMILY_SHORT_K && plan.kernel->cols > 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_has_been_fitted),
         cmocka_unit_test(the_native_product_that_stands_by_has_few_blocks),
+        cmocka_unit_test(a_tall_outer_product_is_not_stored_in_torn_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
