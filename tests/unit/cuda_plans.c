@@ -27,19 +27,18 @@ static void every_kernel_has_been_fitted(void **state) {
     }
 }
 
+/* Four turns in a row meet all the transposes. */
+static mmb_problem plain_problem(mmb_dtype dtype, int64_t m, int64_t n, int64_t k, int turn) {
+    return case_problem(&(bench_case){m, n, k, 1, .alpha = 1, .dtype = dtype, .out_dtype = dtype,
+                                      .trans_a = turn & 1, .trans_b = turn & 2});
+}
+
 /* A block that returns at once still takes its multiprocessor about a microsecond. */
 static void the_native_product_that_stands_by_has_few_blocks(void **state) {
     for (int round = 0; round < 300; round++) {
-        const bench_case item = {1500 + log_uniform(8500),
-                                 1500 + log_uniform(8500),
-                                 1500 + below(8500),
-                                 1,
-                                 .alpha = 1,
-                                 .dtype = MMB_F32,
-                                 .out_dtype = MMB_F32,
-                                 .trans_a = round & 1,
-                                 .trans_b = round & 2};
-        const mmb_problem p = case_problem(&item);
+        const int64_t m = 1500 + log_uniform(8500), n = 1500 + log_uniform(8500),
+                      k = 1500 + below(8500);
+        const mmb_problem p = plain_problem(MMB_F32, m, n, k, round);
         emulation_plan plan;
         assert_true(plan_emulation(&p, &fitted_card, NULL, &plan));
         assert_null(plan.why_native);
@@ -51,16 +50,8 @@ static void the_native_product_that_stands_by_has_few_blocks(void **state) {
 static void a_tall_outer_product_is_not_stored_in_torn_runs(void **state) {
     const int64_t widths[] = {20, 44};
     for (int round = 0; round < 100; round++) {
-        const bench_case item = {20000 + log_uniform(500000),
-                                 widths[round % 2],
-                                 1,
-                                 1,
-                                 .alpha = 1,
-                                 .dtype = MMB_F64,
-                                 .out_dtype = MMB_F64,
-                                 .trans_a = round & 2,
-                                 .trans_b = round & 4};
-        const mmb_problem p = case_problem(&item);
+        const mmb_problem p =
+            plain_problem(MMB_F64, 20000 + log_uniform(500000), widths[round % 2], 1, round / 2);
         gpu_plan plan;
         assert_true(choose_plan(&p, &fitted_card, 1, &plan));
         assert_false(plan.kernel->family == FAMILY_SHORT_K && plan.kernel->cols > 1);
