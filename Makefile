@@ -22,7 +22,7 @@ system_includes = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-erro
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
             -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-HOST_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude -fopenmp $(WARNINGS) \
+HOST_FLAGS := -std=c23 -D_GNU_SOURCE -I. -Iinclude -fopenmp $(WARNINGS) \
               $(call system_includes,libcjson) -DBUILD_NVCC='"$(or $(NVCC),nvcc)"'
 # OpenBLAS and cuBLAS are opened at run time, and found through these paths.
 RUN_PATHS := $(call libdir,openblas) $(call libdir,libcjson)
@@ -51,7 +51,7 @@ ARCHS := $(if $(filter all,$(CUDA_ARCH)),$(shell $(NVCC) --list-gpu-code),$(subs
 ARCHS := $(patsubst 90,90a,$(ARCHS:sm_%=%))
 # Later GPUs compile this one's PTX when they first run it.
 PTX_ARCH := $(lastword $(filter-out %a,$(ARCHS)))
-DEVICE_FLAGS := -std=c++17 -I. -Iinclude -Xcompiler -Wall \
+DEVICE_FLAGS := -std=c++20 -I. -Iinclude -Xcompiler -Wall \
     $(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) \
     $(foreach arch,$(ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
     $(PTX_ARCH:%=-gencode arch=compute_%,code=compute_$(PTX_ARCH))
@@ -70,6 +70,8 @@ $(PROGRAM): $(BUILD)/bench.c.o $(OBJECTS)
 # Says what is on and off, and rebuilds everything when that changes.
 SETTINGS := $(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(DEVICE_FLAGS) $(NVCCFLAGS) $(RUN_PATHS)
 $(BUILD)/settings: FORCE
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error "mmbench needs GCC 16 or Clang 22; set CC"\n#endif\n' | \
+	 $(CC) -E -o /dev/null -
 	@$(PKG_CONFIG) --exists libcjson || { echo "cJSON is missing: run scripts/setup.sh"; exit 1; }
 	@mkdir -p $(@D)
 	@echo '$(subst ',,$(SETTINGS))' | cmp -s - $@ || { echo '$(subst ',,$(SETTINGS))' > $@; \
@@ -118,7 +120,7 @@ $(TOOLS): %: %.c.o $(BUILD)/parts.a
 tidy:
 	printf '%s\n' bench.c $(filter %.c,$(SOURCES)) kernels/cpu/leaves.c $(wildcard examples/*.c tests/plugins/*.c) \
 	    $(UNITS:$(BUILD)/%=%.c) $(if $(NVCC),$(wildcard tools/*.c)) | xargs -P "$$(nproc)" -I {} \
-	    clang-tidy --quiet {} -- $(HOST_FLAGS) -fno-caret-diagnostics -DISA='"portable"' -DREAL=float -DLEAVES=leaves_for_lint
+	    clang-tidy-22 --quiet {} -- $(HOST_FLAGS) -fno-caret-diagnostics -DISA='"portable"' -DREAL=float -DLEAVES=leaves_for_lint
 
 ROOT = $(DESTDIR)$(PREFIX)
 RELEASE := mmbench-$(shell sed -n 's/^.define MMBENCH_RELEASE "\(.*\)"/\1/p' harness/support.h)

@@ -76,7 +76,7 @@ static const char *open_blas(mmb_library *library) {
     if (!(library->state = malloc(sizeof found)))
         return "out of memory";
     *(last_opened = library->state) = found;
-    return NULL;
+    return nullptr;
 }
 
 static const char *open_openblas(mmb_library *library) {
@@ -84,7 +84,7 @@ static const char *open_openblas(mmb_library *library) {
     library->argument = "libopenblas.so.0";
     const char *trouble = open_blas(library);
     if (!trouble)
-        return NULL;
+        return nullptr;
     snprintf(reason, sizeof reason, "%s; install OpenBLAS (libopenblas-dev)", trouble);
     return reason;
 }
@@ -92,7 +92,7 @@ static const char *open_openblas(mmb_library *library) {
 static const char *refuse(const mmb_problem *p) {
     return p->lda > INT_MAX || p->ldb > INT_MAX || p->ldc > INT_MAX
                ? "CBLAS takes leading dimensions up to 2147483647; use a smaller --pad"
-               : NULL;
+               : nullptr;
 }
 
 static const char *multiply(const mmb_call *call) {
@@ -110,19 +110,22 @@ static const char *multiply(const mmb_call *call) {
             library->sgemm(ROW_MAJOR, op_a, op_b, (int)p->m, (int)p->n, (int)p->k, (float)p->alpha,
                            a, (int)p->lda, b, (int)p->ldb, (float)p->beta, c, (int)p->ldc);
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *describe(const mmb_call *call) {
     return call->problem.dtype == MMB_F64 ? "cblas_dgemm" : "cblas_sgemm";
 }
 
-#define BLAS_BACKEND(opener)                                                                    \
-    {                                                                                           \
-        .device = MMB_CPU, .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32),                     \
-        .features = MMB_ALL_FEATURES, .traits = MMB_VENDOR, .open = (opener), .refuse = refuse, \
-        .multiply = multiply, .describe = describe                                              \
-    }
+#define BLAS_BACKEND(opener)                          \
+    {.device = MMB_CPU,                               \
+     .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32), \
+     .features = MMB_ALL_FEATURES,                    \
+     .traits = MMB_VENDOR,                            \
+     .open = (opener),                                \
+     .refuse = refuse,                                \
+     .multiply = multiply,                            \
+     .describe = describe}
 
 const mmb_backend blas_backend = BLAS_BACKEND(open_blas);
 const mmb_backend openblas_backend = BLAS_BACKEND(open_openblas);

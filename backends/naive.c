@@ -5,14 +5,14 @@ static const char *multiply(const mmb_call *call) {
     for (int64_t batch = 0; batch < call->problem.batch; batch++)
         for (int64_t row = 0; row < call->problem.m; row++)
             naive_row(call, batch, row);
-    return NULL;
+    return nullptr;
 }
 
 static const char *multiply_in_parallel(const mmb_call *call) {
 #pragma omp parallel for num_threads(call->threads)
     for (int64_t row = 0; row < call->problem.m; row++)
         naive_row(call, 0, row);
-    return NULL;
+    return nullptr;
 }
 
 const mmb_backend naive_backend = {

@@ -6,8 +6,7 @@
 
 /* For MMB_F64 and MMB_F32. */
 #define DECLARE_LEAVES(isa) extern const leaves leaves_##isa##_double, leaves_##isa##_float
-#define LEAVES_OF(isa) \
-    { &leaves_##isa##_double, &leaves_##isa##_float }
+#define LEAVES_OF(isa) {&leaves_##isa##_double, &leaves_##isa##_float}
 DECLARE_LEAVES(avx512);
 DECLARE_LEAVES(avx512half);
 DECLARE_LEAVES(avx2);
@@ -15,7 +14,7 @@ DECLARE_LEAVES(portable);
 
 typedef struct {
     bool supported;
-    const leaves *full[2], *half[2]; /* by the width of their vectors; `half` may be NULL */
+    const leaves *full[2], *half[2]; /* by the width of their vectors; `half` may be nullptr */
 } instruction_set;
 
 static instruction_set chosen;
@@ -36,7 +35,7 @@ static const char *open_openmp(mmb_library *library) {
             continue;
         chosen = sets[i];
         snprintf(library->version, sizeof library->version, "%s kernels", isa);
-        return NULL;
+        return nullptr;
     }
     return "MMBENCH_ISA takes avx512, avx2 or portable, and this CPU must have that set";
 }
@@ -44,7 +43,7 @@ static const char *open_openmp(mmb_library *library) {
 static cpu_plan plan_for(const mmb_call *call) {
     mmb_dtype dtype = call->problem.dtype;
     return plan_cpu_gemm(&call->problem,
-                         (const leaves *[]){chosen.full[dtype], chosen.half[dtype], NULL},
+                         (const leaves *[]){chosen.full[dtype], chosen.half[dtype], nullptr},
                          call->threads);
 }
 
@@ -58,12 +57,12 @@ static const char *prepare(mmb_call *call) {
     if (!plan)
         return "out of memory";
     *plan = plan_for(call);
-    return NULL;
+    return nullptr;
 }
 
 static const char *multiply(const mmb_call *call) {
     run_cpu_gemm(call->state, call);
-    return NULL;
+    return nullptr;
 }
 
 static const char *describe(const mmb_call *call) {

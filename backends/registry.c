@@ -22,14 +22,14 @@ BUILTINS(DECLARE, DECLARE)
 #ifdef WITH_CUDA
 #define GPU_ROW(name, methods, groups) {name, MMB_GPU, groups, &(methods)},
 #else
-#define GPU_ROW(name, methods, groups) {name, MMB_GPU, groups, NULL},
+#define GPU_ROW(name, methods, groups) {name, MMB_GPU, groups, nullptr},
 #endif
 
-const builtin builtins[] = {BUILTINS(CPU_ROW, GPU_ROW){0}};
+const builtin builtins[] = {BUILTINS(CPU_ROW, GPU_ROW){}};
 
 const builtin *find_builtin(const char *name) {
     for (const builtin *one = builtins; one->name; one++)
         if (strcmp(one->name, name) == 0)
             return one;
-    return NULL;
+    return nullptr;
 }

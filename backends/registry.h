@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     mmb_device device;
     unsigned groups;            /* none: it needs a path, as blas:PATH does */
-    const mmb_backend *methods; /* NULL if the build left it out */
+    const mmb_backend *methods; /* nullptr if the build left it out */
 } builtin;
 
 /* Ends with a row that has no name. */

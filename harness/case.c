@@ -6,12 +6,13 @@
 #include <float.h>
 #include <inttypes.h>
 
-const char *const fill_names[] = {"uniform", "normal", "positive", "zeros", "ones", "wide", NULL};
-const char *const check_names[] = {"full", "reference", "none", NULL};
-const char *const cache_names[] = {"cold", "warm", NULL};
-const char *const transfer_names[] = {"none", "pageable", "pinned", NULL};
-const char *const trans_names[] = {"NN", "NT", "TN", "TT", NULL};
-const char *const layout_names[] = {"row", "col", NULL};
+const char *const fill_names[] = {"uniform", "normal", "positive", "zeros",
+                                  "ones",    "wide",   nullptr};
+const char *const check_names[] = {"full", "reference", "none", nullptr};
+const char *const cache_names[] = {"cold", "warm", nullptr};
+const char *const transfer_names[] = {"none", "pageable", "pinned", nullptr};
+const char *const trans_names[] = {"NN", "NT", "TN", "TT", nullptr};
+const char *const layout_names[] = {"row", "col", nullptr};
 
 int compare_cases(const bench_case *a, const bench_case *b) {
 #define ORDER(field) ((a->field > b->field) - (a->field < b->field))

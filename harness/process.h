@@ -2,7 +2,6 @@
 #ifndef HARNESS_PROCESS_H
 #define HARNESS_PROCESS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* Starts `program` without a shell. It has no input, and its stdout is our stderr, so that what it

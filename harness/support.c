@@ -67,7 +67,7 @@ char *new_text(const char *format, ...) {
     char *text;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return must(length < 0 ? NULL : text);
+    return must(length < 0 ? nullptr : text);
 }
 
 FILE *open_input(const char *path) {
@@ -98,7 +98,7 @@ void append(char *text, size_t size, const char *format, ...) {
 char *next_item(char **list, const char *separator) {
     char *item = strsep(list, separator);
     if (!item)
-        return NULL;
+        return nullptr;
     while (isspace((unsigned char)*item))
         item++;
     for (char *end = item + strlen(item); end > item && isspace((unsigned char)end[-1]);)
@@ -151,7 +151,7 @@ phrase as_number(double value) {
     }
     for (int digits = 15; digits <= 17; digits++) {
         SET_TEXT(result.text, "%.*g", digits, value);
-        if (strtod(result.text, NULL) == value)
+        if (strtod(result.text, nullptr) == value)
             break;
     }
     return result;

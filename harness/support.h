@@ -2,7 +2,6 @@
 #ifndef HARNESS_SUPPORT_H
 #define HARNESS_SUPPORT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -16,22 +15,22 @@ enum { EXIT_CASE_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
 /* One line on stderr. `die` then exits with EXIT_USAGE. */
 void note(const char *format, ...) PRINTF_LIKE(1);
-_Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void die(const char *format, ...) PRINTF_LIKE(1);
 
 /* A line on the terminal's stderr that the next output replaces. */
 void show_status_line(const char *line);
 void erase_status_line(void);
 
 /* These end the program when memory runs out. */
-void *must(void *allocation) __attribute__((returns_nonnull));
-void *new_array(size_t count, size_t size) __attribute__((returns_nonnull));
-char *new_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *must(void *allocation);
+[[nodiscard, gnu::returns_nonnull]] void *new_array(size_t count, size_t size);
+[[nodiscard, gnu::returns_nonnull]] char *new_text(const char *format, ...) PRINTF_LIKE(1);
 
 /* - is stdin. Ends the program if the file cannot be read. */
-FILE *open_input(const char *path) __attribute__((returns_nonnull));
+[[nodiscard, gnu::returns_nonnull]] FILE *open_input(const char *path);
 
 /* Makes room for element `count` of an array that only grows through this call. */
-void *grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+[[nodiscard, gnu::returns_nonnull]] void *grow(void *array, size_t count, size_t size);
 
 /* For search trees: orders strings, and destroys a tree that does not own its keys. */
 int compare_texts(const void *a, const void *b);
@@ -58,7 +57,7 @@ phrase as_ratio(double ratio);
 phrase as_number(double value); /* the fewest digits that read back as `value` */
 
 /* FNV-1a. A hash starts as EMPTY_HASH. */
-static const uint64_t EMPTY_HASH = 0xcbf29ce484222325;
+static constexpr uint64_t EMPTY_HASH = 0xcbf29ce484222325;
 static inline uint64_t hash_byte(uint64_t hash, int byte) {
     return (hash ^ (unsigned char)byte) * 0x100000001b3;
 }

@@ -8,7 +8,7 @@ packages="build-essential pkg-config libopenblas-dev libcjson-dev"
 case "${1:-build}" in
 build) ;;
 test) packages="$packages libcmocka-dev python3-venv" ;;
-lint) packages="$packages libcmocka-dev python3-venv clang-format clang-tidy libomp-dev shellcheck gcc-aarch64-linux-gnu libc6-dev-arm64-cross" ;;
+lint) packages="$packages libcmocka-dev python3-venv clang-22 clang-format-22 clang-tidy-22 libomp-22-dev shellcheck libc6-dev-arm64-cross" ;;
 slurm) packages="$packages slurm-wlm munge" ;;
 *) echo "usage: $0 [build|test|lint|slurm]" >&2 && exit 2 ;;
 esac

@@ -15,7 +15,7 @@ static inline const char *take_word(char **line) {
     return word;
 }
 
-static inline double take_number(char **line) { return strtod(take_word(line), NULL); }
+static inline double take_number(char **line) { return strtod(take_word(line), nullptr); }
 
 static inline bench_case take_case(char **line) {
     bench_case item = {.alpha = 1};

@@ -54,7 +54,7 @@ static size_t end_of_case(size_t first) {
 }
 
 static void read_times(void) {
-    bench_case last = {0};
+    bench_case last = {};
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         char *rest = line;
         if (!isdigit((unsigned char)*line) || !strchr(line, '\n'))
@@ -67,7 +67,7 @@ static void read_times(void) {
                            .case_number = cases - 1};
         int splits = (int)take_number(&rest);
         one.measured = take_number(&rest);
-        const gpu_kernel *kernel = rest ? kernel_named(p.dtype, next_item(&rest, "\n")) : NULL;
+        const gpu_kernel *kernel = rest ? kernel_named(p.dtype, next_item(&rest, "\n")) : nullptr;
         if (!kernel || !make_plan(&p, &one.card, kernel, splits, &one.plan))
             continue;
         seen = grow(seen, count, sizeof *seen);
@@ -194,7 +194,7 @@ int main(void) {
            "/* clang-format off */\nconst fitted_kernel fitted_kernels[] = {\n");
     for (size_t i = 0; i < kernels; i++)
         print_fit(&fits[i]);
-    printf("    {0},\n};\n");
+    printf("    {},\n};\n");
     report_loss();
     return EXIT_SUCCESS;
 }

@@ -10,7 +10,7 @@ typedef struct {
     gpu_card card;
 } test_gpu;
 
-/* Returns why there is no GPU, or NULL. */
+/* Returns why there is no GPU, or nullptr. */
 const char *open_test_gpu(test_gpu *gpu);
 
 /* One such trial can be open at a time. */

@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const double LAUNCH_SECONDS = 8e-6; /* in a call that is waited for */
+static constexpr double LAUNCH_SECONDS = 8e-6; /* in a call that is waited for */
 
 static test_gpu gpu;
 static bool with_vendors;
@@ -34,7 +34,7 @@ static double time_trial(trial *t) {
 
 static double time_plan(const gpu_plan *plan, operands *data) {
     trial t;
-    verdict result = {0};
+    verdict result = {};
     if (!open_forced_trial(&t, &gpu, plan, data, &result))
         die("%s", result.reason);
     double microseconds = time_trial(&t);
@@ -48,7 +48,7 @@ static void time_vendors(operands *data, const char *line) {
     for (int i = 0; i < 2; i++) {
         const char *name = i ? "cublaslt" : "cublas";
         if (!vendors[i].state) {
-            mmb_library library = {0};
+            mmb_library library = {};
             vendors[i].methods = *find_builtin(name)->methods;
             const char *reason = vendors[i].methods.open(&library);
             if (reason)
@@ -56,7 +56,7 @@ static void time_vendors(operands *data, const char *line) {
             vendors[i].state = library.state;
         }
         trial t;
-        if (!open_trial(&t, &vendors[i], data, &(verdict){0}))
+        if (!open_trial(&t, &vendors[i], data, &(verdict){}))
             continue;
         double least = INFINITY;
         for (; t.call.variant < t.call.variants; t.call.variant++)
@@ -78,7 +78,7 @@ static bool worth_trying(const gpu_plan *plan, int before) {
 
 static void measure_case(const bench_case *item, const char *line, double slack) {
     operands data;
-    verdict result = {0};
+    verdict result = {};
     mmb_problem p = case_problem(item);
     gpu_plan plan;
     if (!choose_plan(&p, &gpu.card, 1, &plan) ||
@@ -120,7 +120,7 @@ int main(int argc, char **argv) {
             continue;
         char *copy = new_text("%s", line), *rest = copy;
         bench_case item = take_case(&rest);
-        measure_case(&item, line, argc > 1 ? strtod(argv[1], NULL) : 2);
+        measure_case(&item, line, argc > 1 ? strtod(argv[1], nullptr) : 2);
         free(copy);
     }
     return EXIT_SUCCESS;

@@ -5,12 +5,12 @@
 static const char *open_cublas(mmb_library *library) {
     const char *reason = open_cublas_library(library);
     cublasHandle_t handle;
-    if (reason || (reason = cublas_error(nv.cublasCreate_v2(&handle), NULL)))
+    if (reason || (reason = cublas_error(nv.cublasCreate_v2(&handle), nullptr)))
         return reason;
     library->state = handle;
     /* Otherwise split-K may add its parts in a 16-bit output type. */
     return cublas_error(
-        nv.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), NULL);
+        nv.cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION), nullptr);
 }
 
 static const char *prepare(mmb_call *call) {
@@ -19,7 +19,7 @@ static const char *prepare(mmb_call *call) {
     return cublas_error(
         status ? status
                : nv.cublasSetWorkspace_v2(call->state, call->workspace, call->workspace_bytes),
-        NULL);
+        nullptr);
 }
 
 static const char *multiply(const mmb_call *call) {

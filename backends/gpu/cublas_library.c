@@ -24,13 +24,13 @@ const char *open_cublas_library(mmb_library *library) {
     size_t version = nv.cublasLtGetVersion();
     snprintf(library->version, sizeof library->version, "cuBLAS %zu.%zu.%zu", version / 10000,
              version / 100 % 100, version % 100);
-    return NULL;
+    return nullptr;
 }
 
 const char *refuse_for_cublas(const mmb_problem *p) {
     return p->lda > INT_MAX || p->ldb > INT_MAX || p->ldc > INT_MAX
                ? "cuBLAS takes leading dimensions up to 2147483647; use a smaller --pad"
-               : NULL;
+               : nullptr;
 }
 
 /* What NVIDIA recommends for Hopper. */
@@ -69,7 +69,7 @@ static const char *what_would_work(const mmb_problem *p) {
 
 const char *cublas_error(cublasStatus_t status, const mmb_problem *p) {
     if (status == CUBLAS_STATUS_SUCCESS)
-        return NULL;
+        return nullptr;
     if (status == CUBLAS_STATUS_INVALID_VALUE && p && p->dtype == MMB_E4M3)
         return MMB_UNSUPPORTED "this cublasGemmEx has no e4m3; use --backend cublaslt --trans NT, "
                                "with sizes that are multiples of 16";

@@ -20,7 +20,7 @@
     X(cublasLtMatmulPreferenceDestroy)
 /* clang-format on */
 
-#define CUBLAS_POINTER(function) __typeof__(function) *(function);
+#define CUBLAS_POINTER(function) typeof(function) *(function);
 typedef struct {
     CUBLAS_FUNCTIONS(CUBLAS_POINTER)
 } cublas_functions;
@@ -46,7 +46,8 @@ typedef union {
 } cublas_scalar;
 cublas_scalar scalar_for(mmb_dtype dtype, double value);
 
-/* NULL for success. An unsupported case starts with MMB_UNSUPPORTED, and says what would work. */
+/* nullptr for success. An unsupported case starts with MMB_UNSUPPORTED, and says what would work.
+ */
 const char *cublas_error(cublasStatus_t status, const mmb_problem *p);
 
 #endif

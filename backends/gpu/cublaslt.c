@@ -28,7 +28,7 @@ typedef struct {
 static const char *open_cublaslt(mmb_library *library) {
     const char *reason = open_cublas_library(library);
     return reason ? reason
-                  : cublas_error(nv.cublasLtCreate((cublasLtHandle_t *)&library->state), NULL);
+                  : cublas_error(nv.cublasLtCreate((cublasLtHandle_t *)&library->state), nullptr);
 }
 
 /* `lines` of `width` elements, `leading` apart. */
@@ -111,7 +111,7 @@ static int setting(const mmb_call *call, cublasLtMatmulAlgoConfigAttributes_t at
     const plan *made = call->state;
     int32_t value = -1;
     nv.cublasLtMatmulAlgoConfigGetAttribute(&made->candidates[call->variant].algo, attribute,
-                                            &value, sizeof value, &(size_t){0});
+                                            &value, sizeof value, &(size_t){});
     return value;
 }
 

@@ -25,7 +25,7 @@ static const char *prepare(mmb_call *call) {
     if (reason || !(call->state = malloc(sizeof plan)))
         return reason ? reason : "out of memory";
     *(gpu_plan *)call->state = plan;
-    return NULL;
+    return nullptr;
 }
 
 static const char *multiply(const mmb_call *call) { return launch_plan(call->state, &card, call); }

@@ -18,18 +18,18 @@ static const char *open_split(mmb_library *library) {
 
 static size_t workspace(const mmb_call *call) {
     emulation_plan plan;
-    return plan_emulation(&call->problem, &card, NULL, &plan) ? plan.workspace_bytes : 0;
+    return plan_emulation(&call->problem, &card, nullptr, &plan) ? plan.workspace_bytes : 0;
 }
 
 static const char *prepare(mmb_call *call) {
     emulation_plan plan;
-    if (!plan_emulation(&call->problem, &card, NULL, &plan))
+    if (!plan_emulation(&call->problem, &card, nullptr, &plan))
         return TOO_MANY_TILES;
     const char *reason = prepare_emulation(&plan, &card);
     if (reason || !(call->state = malloc(sizeof plan)))
         return reason ? reason : "out of memory";
     *(emulation_plan *)call->state = plan;
-    return NULL;
+    return nullptr;
 }
 
 static const char *multiply(const mmb_call *call) {

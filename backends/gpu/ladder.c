@@ -2,7 +2,7 @@
 #include "kernels/cuda/ladder/ladder.h"
 
 #define STEP(launch) \
-    { .device = MMB_GPU, .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32), .multiply = (launch) }
+    {.device = MMB_GPU, .dtypes = MMB_TYPE(MMB_F64) | MMB_TYPE(MMB_F32), .multiply = (launch)}
 
 const mmb_backend cuda_naive_backend = STEP(launch_naive);
 const mmb_backend cuda_coalesced_backend = STEP(launch_coalesced);

@@ -93,7 +93,7 @@ static const char *blame_chance(trial *t, uint64_t draw, const comparison *wrong
         return "not repeatable: right on another call with the same data";
     double now = read_element(t->data, &t->data->of[OPERAND_C].view, wrong->at);
     return is_same_value(now, wrong->actual)
-               ? NULL
+               ? nullptr
                : "not repeatable: the errors change from call to call, as in a race";
 }
 
@@ -111,7 +111,7 @@ static const char *blame_old_c(trial *t, uint64_t draw, const comparison *wrong)
         return "never written";
     if (unread && isfinite(now) && now != wrong->actual)
         return "it reads C although beta is 0";
-    return NULL;
+    return nullptr;
 }
 
 static bool passes_simpler(const trial *t, const bench_case *simpler, uint64_t draw) {
@@ -152,7 +152,7 @@ static const char *simplify(const trial *t, uint64_t draw) {
         if (compare_cases(&before, &simpler) && passes_simpler(t, &simpler, draw))
             return faults[step];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A backend may keep its set-up in statics, so only one case is prepared at a time. */
@@ -259,7 +259,7 @@ void diagnose(trial *t, uint64_t draw, verdict *result) {
     testify(t, &so_far);
 
     void (*witness)(const trial *, const verdict *) = t->witness;
-    t->witness = NULL;
+    t->witness = nullptr;
     bool single =
         rows.count == 1 && cols.count == 1 && element_count(&t->data->of[OPERAND_C].view) > 1;
     append_kind(t, draw, &clues, single, result);

@@ -66,7 +66,7 @@ static bool keep_comparison(const comparison *one, void *kept) {
 
 comparison compare_element(const trial *t, position at) {
     const matrix *c = &t->data->of[OPERAND_C].view;
-    comparison one = {0};
+    comparison one = {};
     compare_elements(t, (at.batch * c->rows + at.row) * c->cols + at.col, 1, false, keep_comparison,
                      &one);
     return one;

@@ -71,7 +71,8 @@ bool multiplies_exactly(trial *t) {
     make_call(t, check_alpha(&data->item), check_beta(&data->item));
     matrix residues = line_residues(t, walks_down(data, &data->of[OPERAND_C].view));
     position first;
-    return !search(data, (pass){PASS_MATCH, residues, .data = constant_pattern(0)}, &first, NULL);
+    return !search(data, (pass){PASS_MATCH, residues, .data = constant_pattern(0)}, &first,
+                   nullptr);
 }
 
 bool check_exact(trial *t, verdict *result) {

@@ -76,7 +76,7 @@ bool open_operands(operands *data, const device_methods *on, const device_info *
         sum_bytes =
             sizeof(uint64_t) * (double)item->batch * (double)(item->k + max64(item->m, item->n));
     data->cold = !settings->profile &&
-                 (settings->sets_cache ? settings->cache == CACHE_COLD : on->record != NULL);
+                 (settings->sets_cache ? settings->cache == CACHE_COLD : on->record != nullptr);
     if (data->cold) {
         /* Where each set is evicted before a batch, they only have to make the batch long enough.
          */
@@ -116,7 +116,7 @@ void close_operands(operands *data) {
                                         data->of[which].set_bytes * (size_t)data->sets);
     if (data->found)
         data->device->release(data->found);
-    *data = (operands){0};
+    *data = (operands){};
 }
 
 pattern new_pattern(const operands *data, int which, pattern_kind kind, uint64_t draw) {
@@ -286,7 +286,7 @@ element_name name_element(const operands *data, int which, position at) {
 }
 
 static bool differs(const operands *data, matrix target, pattern contents, position *at) {
-    return target.cols && search(data, (pass){PASS_MATCH, target, .data = contents}, at, NULL);
+    return target.cols && search(data, (pass){PASS_MATCH, target, .data = contents}, at, nullptr);
 }
 
 static bool check_operand(const operands *data, int which, verdict *result) {

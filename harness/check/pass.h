@@ -51,7 +51,7 @@ typedef struct {
     int64_t factor;
     double tolerance;
 
-    const uint64_t *weights; /* for each batch, one for each step of a line; NULL: odd hashes */
+    const uint64_t *weights; /* for each batch, one for each step of a line; nullptr: odd hashes */
     uint64_t weight_key;
     uint64_t *sums;
 

@@ -44,7 +44,7 @@ static void explain_loss(const trial *t, double bits, verdict *result) {
     const char *likeness = bits < 8.5               ? "bf16"
                            : bits < 13              ? "tf32 or f16"
                            : bits > 21 && bits < 26 ? "f32"
-                                                    : NULL;
+                                                    : nullptr;
     if (bits < 3) {
         APPEND(result->reason, ": wrong when each row of A has one nonzero");
         return;

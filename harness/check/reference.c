@@ -24,7 +24,7 @@ static tolerance tolerance_of(const trial *t) {
     const bench_case *item = &t->data->item;
     const run_settings *settings = &t->data->settings;
     const dtype_info *output = &dtypes[item->out_dtype];
-    tolerance allowed = {0};
+    tolerance allowed = {};
     if (!is_integer_type(item->dtype)) {
         allowed.relative = (double)(item->k + 4) * mmb_pow2(1 - dtypes[item->dtype].sum_bits);
         allowed.ulp = mmb_pow2(1 - output->precision);
@@ -76,7 +76,7 @@ bool check_reference(trial *t, accuracy *error, verdict *result) {
     if (!check_untouched(t->data, result))
         return testify(t, result);
     position at;
-    if (search(t->data, (pass){PASS_FINITE, *c}, &at, NULL)) {
+    if (search(t->data, (pass){PASS_FINITE, *c}, &at, nullptr)) {
         comparison wrong = compare_element(t, at);
         reject_element(t, &wrong, result);
         APPEND(result->reason, ": not finite on the timed data");

@@ -43,7 +43,7 @@ bool takes_case(const mmb_backend *backend, const bench_case *item, verdict *res
                       dtypes[item->out_dtype].name,
                       item->out_dtype == MMB_F16 ? ", or --out-dtype f32" : "");
     mmb_problem problem = case_problem(item);
-    const char *reason = backend->refuse ? backend->refuse(&problem) : NULL;
+    const char *reason = backend->refuse ? backend->refuse(&problem) : nullptr;
     return !reason || reject(result, STATUS_SKIPPED, "%s", reason);
 }
 
@@ -73,7 +73,7 @@ bool open_trial(trial *t, const open_backend *opened, operands *data, verdict *r
                       "needs %zu more bytes (%s) of memory for its workspace", bytes,
                       as_bytes((double)bytes).text);
     on->finish();
-    const char *reason = backend->prepare ? backend->prepare(&t->call) : NULL;
+    const char *reason = backend->prepare ? backend->prepare(&t->call) : nullptr;
     t->prepared = !reason;
     if (reason) {
         reject(result, STATUS_SKIPPED, "%s", without_mark(reason));
@@ -87,7 +87,7 @@ void close_trial(trial *t) {
         t->backend->methods.release(&t->call);
     if (t->call.workspace)
         t->data->device->release(t->call.workspace);
-    *t = (trial){0};
+    *t = (trial){};
 }
 
 const char *start_call(trial *t, int64_t set) {
@@ -121,7 +121,7 @@ bool try_call(trial *t, double alpha, double beta, verdict *result) {
     return true;
 }
 
-void make_call(trial *t, double alpha, double beta) { try_call(t, alpha, beta, NULL); }
+void make_call(trial *t, double alpha, double beta) { try_call(t, alpha, beta, nullptr); }
 
 bool testify(const trial *t, const verdict *result) {
     if (t->witness)

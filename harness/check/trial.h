@@ -21,7 +21,7 @@ struct trial {
     double fastest_call;  /* seconds, with a wait for the device */
     double calling;       /* seconds that all such calls took */
     uint64_t exact_draws; /* data sets that the exact check has passed */
-    /* Told of a wrong result while the matrices still show it. May be NULL. */
+    /* Told of a wrong result while the matrices still show it. May be nullptr. */
     void (*witness)(const trial *, const verdict *);
 };
 
@@ -31,7 +31,7 @@ bool takes_case(const mmb_backend *backend, const bench_case *item, verdict *res
 bool open_trial(trial *t, const open_backend *backend, operands *data, verdict *result);
 void close_trial(trial *t);
 
-/* Starts one call on a set of operands. Returns the backend's error, or NULL. */
+/* Starts one call on a set of operands. Returns the backend's error, or nullptr. */
 const char *start_call(trial *t, int64_t set);
 
 /* One call on the first set, to its end. Only a case that the backend lacks returns false. */

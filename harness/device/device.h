@@ -30,15 +30,15 @@ typedef struct {
 } stretch;
 
 typedef struct {
-    /* Returns why the device is unavailable, or NULL. */
+    /* Returns why the device is unavailable, or nullptr. */
     const char *(*open)(int index, device_info *info);
 
     /* Bytes that `allocate` can still give, and that operands can take in all. */
     double (*free_bytes)(void);
     double (*operand_room)(void);
-    void *(*map_operand)(int which, size_t bytes); /* NULL when it does not fit */
+    void *(*map_operand)(int which, size_t bytes); /* nullptr when it does not fit */
     void (*unmap_operand)(void *data, size_t bytes);
-    void *(*allocate)(size_t bytes); /* zeroed; NULL when it does not fit */
+    void *(*allocate)(size_t bytes); /* zeroed; nullptr when it does not fit */
     void (*release)(void *data);
     void (*clear)(void *data, size_t bytes);
     void (*copy)(void *to, const void *from, size_t bytes); /* either side may be host memory */
@@ -52,19 +52,19 @@ typedef struct {
     void (*finish)(void); /* waits for the whole device */
     /* Seconds for `batch`, or for its recording if there is one. */
     double (*time)(work batch, void *recording, bool cold);
-    /* GPUs only. A recording replays without the cost of launching; NULL if none can be made. */
+    /* GPUs only. A recording replays without the cost of launching; nullptr if none can be made. */
     void *(*record)(work batch);
     void (*discard)(void *recording);
     /* Seconds that the device stays busy after the stream has run `batch`. */
     double (*overhang)(work batch);
-    void *(*allocate_pinned)(size_t bytes); /* host memory; NULL when it does not fit */
+    void *(*allocate_pinned)(size_t bytes); /* host memory; nullptr when it does not fit */
     void (*release_pinned)(void *data);
     void (*start_copy)(void *to, const void *from, size_t bytes);
     /* Runs up to MOST_STAGES in order, and adds the seconds of each to `seconds`. */
     void (*time_stages)(const work *stages, int count, double *seconds);
     /* Seconds for a kernel that does nothing: in a recording, or launched and perhaps awaited. */
     double (*launch_seconds)(bool recorded, bool awaited);
-    /* NULL where `time` empties the whole cache. */
+    /* nullptr where `time` empties the whole cache. */
     void (*evict)(stretch);
 
     /* The roofline; NaN where it is not known. `patience` is the time worth spending. */
@@ -83,6 +83,6 @@ extern int operand_files[OPERAND_COUNT];
 void announce_recording(bool recording);
 
 /* Ends the worker after an error that the process cannot recover from. */
-_Noreturn void device_fault(const char *format, ...) PRINTF_LIKE(1);
+[[noreturn]] void device_fault(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

@@ -9,7 +9,7 @@
 #define STREAM cudaStreamPerThread
 
 /* Libraries load their kernels on first use, and need room for that. */
-static const double RESERVED_BYTES = 256 << 20;
+static constexpr double RESERVED_BYTES = 256 << 20;
 
 static cudaEvent_t marks[MOST_STAGES + 1];
 static void *eviction_zeros;
@@ -23,7 +23,7 @@ static void require(cudaError_t error) {
 static void clear(void *data, size_t bytes) { require(cudaMemsetAsync(data, 0, bytes, STREAM)); }
 
 static void *reserve_with(cudaError_t (*allocator)(void **, size_t), size_t bytes) {
-    void *data = NULL;
+    void *data = nullptr;
     cudaError_t error = allocator(&data, bytes);
     if (error == cudaErrorMemoryAllocation)
         cudaGetLastError();
@@ -90,7 +90,7 @@ static const char *open_gpu(int index, device_info *info) {
         return reason;
     }
     learn_gpu_limits(index, info, eviction_zeros);
-    return NULL;
+    return nullptr;
 }
 
 static double free_bytes(void) {
@@ -157,14 +157,14 @@ static double time_batch(work batch, void *recording, bool cold) {
 }
 
 static void *record(work batch) {
-    cudaGraph_t graph = NULL;
-    cudaGraphExec_t recording = NULL;
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t recording = nullptr;
     require(cudaStreamBeginCapture(STREAM, cudaStreamCaptureModeGlobal));
     batch.start(batch.context);
     bool clean = cudaGetLastError() == cudaSuccess;
     size_t nodes = 0;
     if (cudaStreamEndCapture(STREAM, &graph) == cudaSuccess && clean)
-        require(cudaGraphGetNodes(graph, NULL, &nodes));
+        require(cudaGraphGetNodes(graph, nullptr, &nodes));
     if (nodes && cudaGraphInstantiateWithFlags(&recording, graph, 0) == cudaSuccess)
         require(cudaGraphUpload(recording, STREAM));
     if (graph)

@@ -79,7 +79,7 @@ static void read_cache(void *unused) {
 static double cache_bytes_per_second(void) {
     static double rate;
     if (!rate)
-        rate = CACHE_PASSES * (double)cached_bytes() / best_seconds((work){read_cache}, NULL);
+        rate = CACHE_PASSES * (double)cached_bytes() / best_seconds((work){read_cache}, nullptr);
     return rate;
 }
 
@@ -105,7 +105,7 @@ double gpu_launch_seconds(bool recorded, bool awaited) {
     double *seconds = &known[recorded][awaited];
     if (!*seconds) {
         work probe = {launch_empties, &awaited};
-        void *recording = recorded ? gpu_device.record(probe) : NULL;
+        void *recording = recorded ? gpu_device.record(probe) : nullptr;
         *seconds = best_seconds(probe, recording) / EMPTY_LAUNCHES;
         if (recording)
             gpu_device.discard(recording);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Leaves room for page tables, a library's own buffers and the rest of the machine. */
-static const double USABLE_SHARE = 0.9;
+static constexpr double USABLE_SHARE = 0.9;
 
 int operand_files[OPERAND_COUNT];
 
@@ -20,7 +20,7 @@ static const char *open_host(int index, device_info *info) {
     info->cache_bytes =
         (double)max64(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
     info->units = usable_cpus();
-    return NULL;
+    return nullptr;
 }
 
 static double free_bytes(void) { return USABLE_SHARE * available_memory(); }
@@ -38,9 +38,9 @@ static double operand_room(void) {
  * when it is filled, so by then all three files have shrunk to this case's sizes. */
 static void *map_operand(int which, size_t bytes) {
     if (ftruncate(operand_files[which], (off_t)bytes) != 0)
-        return NULL;
-    void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, operand_files[which], 0);
-    return data == MAP_FAILED ? NULL : data;
+        return nullptr;
+    void *data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, operand_files[which], 0);
+    return data == MAP_FAILED ? nullptr : data;
 }
 
 static void unmap_operand(void *data, size_t bytes) { munmap(data, bytes); }
@@ -50,14 +50,14 @@ static void clear(void *data, size_t bytes) { memset(data, 0, bytes); }
 static void *allocate(size_t bytes) {
     void *data;
     if (posix_memalign(&data, 256, bytes) != 0)
-        return NULL;
+        return nullptr;
     clear(data, bytes);
     return data;
 }
 
 static void copy(void *to, const void *from, size_t bytes) { memcpy(to, from, bytes); }
 
-static void *no_stream(void) { return NULL; }
+static void *no_stream(void) { return nullptr; }
 
 static double time_batch(work batch, void *recording, bool cold) {
     double start = monotonic_seconds();

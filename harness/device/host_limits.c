@@ -35,7 +35,7 @@ static double time_on_threads(void (*job)(const void *), const void *context, in
     note_host_threads(threads);
 #pragma omp parallel num_threads(threads) reduction(min : start) reduction(max : end)
     {
-#pragma omp master
+#pragma omp masked
         spread_threads();
 #pragma omp barrier
         start = monotonic_seconds();
@@ -52,7 +52,7 @@ typedef struct {
     int64_t rounds;
 } arithmetic;
 
-static _Thread_local volatile float sink = 1;
+static thread_local volatile float sink = 1;
 
 MMB_INLINE void multiply_add(int count, int64_t rounds) {
     float sums[256], factor = 0.5F * sink, total = 0;
@@ -89,7 +89,7 @@ double host_peak_flops(mmb_dtype dtype, int threads, double patience) {
     for (int attempt = 0; attempt < MOST_ATTEMPTS && (is_new || patience > 1e-3); attempt++) {
         for (size_t i = 0; i < COUNT(sum_counts); i++) {
             double seconds = time_on_threads(run_arithmetic, &(arithmetic){sum_counts[i], ROUNDS},
-                                             threads, NULL);
+                                             threads, nullptr);
             best = fmax(best, 2.0 * sum_counts[i] * ROUNDS * threads / seconds);
             patience -= seconds;
         }
@@ -136,7 +136,7 @@ double host_read_seconds(const stretch matrices[OPERAND_COUNT], int threads, boo
     threads = (int)min64(threads, usable_cpus());
     if (!cold && bytes < (int64_t)L1_BYTES * threads) {
         /* Loops this short would time their own overhead, so one core's L1 cache stands in. */
-        static _Alignas(LINE) char resident[L1_BYTES];
+        alignas(LINE) static char resident[L1_BYTES];
         const stretch stand_in[] = {
             {resident, L1_BYTES, 0, 1}, {resident, 0, 0, 1}, {resident, 0, 0, 1}};
         return host_read_seconds(stand_in, 1, false) * (double)bytes / L1_BYTES / threads;

@@ -18,13 +18,13 @@ static int busy_cpu(pid_t thread) {
     FILE *file = fopen(text, "re");
     if (!file)
         return -1;
-    const char *field = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+    const char *field = fgets(text, sizeof text, file) ? strrchr(text, ')') : nullptr;
     fclose(file);
     if (!field || field[2] != 'R')
         return -1;
     for (int number = STATE_FIELD; field && number <= CPU_FIELD; number++)
         field = strchr(field + 1, ' ');
-    return field ? (int)strtol(field, NULL, 10) : -1;
+    return field ? (int)strtol(field, nullptr, 10) : -1;
 }
 
 static bool move_elsewhere(pid_t thread, const cpu_set_t *taken) {
@@ -48,14 +48,14 @@ static bool was_preempted(void) {
 }
 
 bool spread_threads(void) {
-    DIR *threads = was_preempted() ? opendir("/proc/self/task") : NULL;
+    DIR *threads = was_preempted() ? opendir("/proc/self/task") : nullptr;
     if (!threads)
         return false;
-    cpu_set_t taken = {0};
+    cpu_set_t taken = {};
     CPU_SET(sched_getcpu(), &taken);
     bool moved = false;
     for (const struct dirent *entry; (entry = readdir(threads));) {
-        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t thread = (pid_t)strtol(entry->d_name, nullptr, 10);
         int cpu = thread && thread != gettid() ? busy_cpu(thread) : -1;
         if (cpu >= 0 && CPU_ISSET(cpu, &taken) && move_elsewhere(thread, &taken)) {
             moved = true;

@@ -2,8 +2,6 @@
 #ifndef HARNESS_DEVICE_PLACEMENT_H
 #define HARNESS_DEVICE_PLACEMENT_H
 
-#include <stdbool.h>
-
 /* Linux often starts or wakes a thread on a CPU that its sibling is using. If both spin at a
  * barrier, each call then takes a scheduler tick, until the load balancer notices.
  * Moves such threads to CPUs that they may use and that no sibling has. Returns whether any moved.

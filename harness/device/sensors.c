@@ -10,7 +10,7 @@ enum { CLOCK_OF_MULTIPROCESSORS = 1, TEMPERATURE_OF_DIE = 0, BUFFER_TOO_SMALL = 
 
 static void *library, *card;
 
-static void *function(const char *name) { return card ? dlsym(library, name) : NULL; }
+static void *function(const char *name) { return card ? dlsym(library, name) : nullptr; }
 
 static double thousandths(const char *name) {
     int (*query)(void *, unsigned *) = function(name);
@@ -36,7 +36,7 @@ double open_sensors(const char *uuid) {
     int (*start)(void) = dlsym(library, "nvmlInit_v2");
     int (*find)(const char *, void **) = dlsym(library, "nvmlDeviceGetHandleByUUID");
     if (!start || !find || start() != 0 || find(uuid, &card) != 0)
-        card = NULL;
+        card = nullptr;
     return thousandths("nvmlDeviceGetEnforcedPowerLimit");
 }
 
@@ -56,5 +56,5 @@ double read_joules(void) { return wide_figure("nvmlDeviceGetTotalEnergyConsumpti
 int count_gpu_processes(void) {
     int (*query)(void *, unsigned *, void *) = function("nvmlDeviceGetComputeRunningProcesses_v3");
     unsigned count = 0;
-    return query && query(card, &count, NULL) == BUFFER_TOO_SMALL ? (int)count : 0;
+    return query && query(card, &count, nullptr) == BUFFER_TOO_SMALL ? (int)count : 0;
 }

@@ -61,7 +61,7 @@ static const char *fault_of(const logged_call *call) {
         return "a leading dimension is too small or too large";
     if (a->dtype != b->dtype || a->dtype == MMB_I32 || !can_output(a->dtype, c->dtype))
         return "mmbench has no such mix of types";
-    return NULL;
+    return nullptr;
 }
 
 static bool is_packed(const logged_matrix *m) {

@@ -16,7 +16,7 @@ typedef struct {
 
 static int compare_nodes(const void *a, const void *b) { return compare_cases(a, b); }
 
-static _Noreturn void refuse_size(void) {
+[[noreturn]] static void refuse_size(void) {
     die("a sweep holds at most %d cases; split it into several", MAX_CASES);
 }
 
@@ -36,7 +36,8 @@ static void add_name(planned_case *known, const char *name) {
 }
 
 static void add_case(planner *plan, const bench_case *item, const shape *source) {
-    planned_case **found = tfind(item, &plan->seen, compare_nodes), *known = found ? *found : NULL;
+    planned_case **found = tfind(item, &plan->seen, compare_nodes),
+                 *known = found ? *found : nullptr;
     if (!known) {
         if (plan->cases.count == MAX_CASES)
             refuse_size();
@@ -159,8 +160,8 @@ static int compare_shapes(const void *a, const void *b) {
 }
 
 const bench_case *find_repeated_shape(const case_list *cases) {
-    void *seen = NULL;
-    const bench_case *twin = NULL;
+    void *seen = nullptr;
+    const bench_case *twin = nullptr;
     for (size_t i = 0; i < cases->count && !twin; i++)
         if (*(planned_case **)must(tsearch(cases->items[i], &seen, compare_shapes)) !=
             cases->items[i])

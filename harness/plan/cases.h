@@ -7,7 +7,7 @@
 typedef struct {
     bench_case item;
     int64_t calls; /* how many rows or logged calls have it */
-    char *name;    /* of those rows, or NULL */
+    char *name;    /* of those rows, or nullptr */
 } planned_case;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 case_list plan_cases(const options *given);
 void free_cases(case_list *cases);
 
-/* A case whose shape another has too, or NULL. */
+/* A case whose shape another has too, or nullptr. */
 const bench_case *find_repeated_shape(const case_list *cases);
 
 #endif

@@ -14,11 +14,9 @@
 #include <wordexp.h>
 
 /* The executable carries the header, so plugins compile wherever it is copied to. */
-extern const char public_header[];
-__asm__(".pushsection .rodata\n"
-        "public_header: .incbin \"include/mmbench.h\"\n"
-        ".byte 0\n"
-        ".popsection");
+static const char public_header[] = {
+#embed "../../include/mmbench.h" suffix(, 0)
+};
 
 typedef struct {
     char **words;
@@ -89,7 +87,7 @@ const char *const *build_variables(plugin_kind kind) {
     static const char *const names[][6] = {
         [PLUGIN_C] = {"CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS"},
         [PLUGIN_CUDA] = {"NVCC", "NVCCFLAGS", "CPPFLAGS", "LDLIBS"},
-        [PLUGIN_BUILT] = {NULL},
+        [PLUGIN_BUILT] = {nullptr},
     };
     return names[kind];
 }
@@ -160,7 +158,7 @@ char *build_plugin(const char *path, const device_info *gpu, uint64_t *headers_h
         make_scratch();
     char *output = new_text("%s/plugin-%d.so", scratch_folder, built++),
          *rule = new_text("%s.d", output);
-    command line = {0};
+    command line = {};
     add_compiler(&line, kind, gpu);
     add_word(&line, new_text("-I%s", scratch_folder));
     add_words(&line, setting("CPPFLAGS", ""));
@@ -172,13 +170,13 @@ char *build_plugin(const char *path, const device_info *gpu, uint64_t *headers_h
     add_words(&line, kind == PLUGIN_C ? setting("LDFLAGS", "") : "");
     add_words(&line, setting("LDLIBS", ""));
     add_words(&line, "-lm");
-    add_word(&line, NULL);
+    add_word(&line, nullptr);
     if (run_compiler(line.words)) {
         *headers_hash = hash_headers(rule, source);
     } else {
 
         free(output);
-        output = NULL;
+        output = nullptr;
     }
     while (line.count)
         free(line.words[--line.count]);

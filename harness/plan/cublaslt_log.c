@@ -9,10 +9,10 @@ bool is_cublaslt_line(const char *line) { return strstr(line, "[cublasLt]"); }
 
 /* Cuts out the brackets after `key`, and leaves `*rest` behind them. */
 static const char *take_group(char **rest, const char *key) {
-    char *group = *rest ? strstr(*rest, key) : NULL;
-    *rest = group ? group + strlen(key) : NULL;
+    char *group = *rest ? strstr(*rest, key) : nullptr;
+    *rest = group ? group + strlen(key) : nullptr;
     group = strsep(rest, "]");
-    return *rest ? group : NULL;
+    return *rest ? group : nullptr;
 }
 
 static phrase word_after(const char *text, const char *key) {
@@ -24,7 +24,7 @@ static phrase word_after(const char *text, const char *key) {
 
 static int64_t number_after(const char *text, const char *key, int64_t otherwise) {
     const char *found = strstr(text, key);
-    return found ? max64(0, strtoll(found + strlen(key), NULL, 10)) : otherwise;
+    return found ? max64(0, strtoll(found + strlen(key), nullptr, 10)) : otherwise;
 }
 
 static bool read_matrix(call_log *log, const char *group, logged_matrix *m) {
@@ -80,13 +80,13 @@ static double read_beta(call_log *log, const char *rest) {
 
 void read_cublaslt_line(call_log *log, char *line) {
     char *rest = line;
-    const char *function = is_cublaslt_line(line) ? take_group(&rest, "[Trace][") : NULL;
-    const char *ending = function ? strstr(function, "Matmul") : NULL;
+    const char *function = is_cublaslt_line(line) ? take_group(&rest, "[Trace][") : nullptr;
+    const char *ending = function ? strstr(function, "Matmul") : nullptr;
     if (!ending || strcmp(ending, "Matmul") != 0)
         return;
     const char *a = take_group(&rest, "Adesc=["), *b = take_group(&rest, "Bdesc=["),
                *d = take_group(&rest, "Ddesc=["), *computation = take_group(&rest, "computeDesc=[");
-    logged_call call = {0};
+    logged_call call = {};
     if (!a || !b || !d || !computation) {
         leave_out(log, "its line is cut short");
     } else if (read_matrix(log, a, &call.a) && read_matrix(log, b, &call.b) &&

@@ -74,7 +74,7 @@ bool read_line(line_reader *in, char separator) {
                 : length + 1 == sizeof in->text
                     ? "a line can have at most 1 MiB; is a quote left open?"
                 : quotes.quoted ? "a quote is never closed"
-                                : NULL;
+                                : nullptr;
     if (strncmp(in->text, "\xef\xbb\xbf", 3) == 0)
         memmove(in->text, in->text + 3, length - 2);
     return !in->fault && (c != EOF || length);

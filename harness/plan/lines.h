@@ -3,7 +3,6 @@
 #define HARNESS_PLAN_LINES_H
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 enum { LONGEST_LINE = 1 << 20 };

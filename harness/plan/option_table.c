@@ -130,7 +130,7 @@ static void set_pads(const option *row, const char *text, void *field) {
 }
 
 static void set_shard(const option *row, const char *text, void *field) {
-    char *slash, *end = NULL;
+    char *slash, *end = nullptr;
     shard part = {strtoll(text, &slash, 10)};
     if (slash != text && *slash == '/')
         part.count = strtoll(slash + 1, &end, 10);
@@ -210,7 +210,7 @@ const option option_table[] = {
      .help = "the reference check's tolerance, relative to |alpha||A||B| + |beta||C|"},
     {"atol", "X", set_real, AT(run.atol), .most = 1e300,
      .help = "the reference check's absolute tolerance"},
-    {"profile", NULL, set_flag, AT(run.profile),
+    {"profile", nullptr, set_flag, AT(run.profile),
      .help = "one process and one unchecked call for each case, for ncu, perf and gdb"},
 
     {.help = "Output"},
@@ -218,8 +218,8 @@ const option option_table[] = {
      .help = "save futhark-style JSON; - is stdout, and then the table goes to stderr"},
     {"csv", "FILE", set_path, AT(csv), .commands = FOR_RESULTS,
      .help = "save one row for each case and backend; - is stdout"},
-    {"resume", NULL, set_flag, AT(resume), .help = "run only what the --json file lacks"},
-    {"overwrite", NULL, set_flag, AT(overwrite), .commands = FOR_RESULTS,
+    {"resume", nullptr, set_flag, AT(resume), .help = "run only what the --json file lacks"},
+    {"overwrite", nullptr, set_flag, AT(overwrite), .commands = FOR_RESULTS,
      .help = "replace the --json file even if its sweep is unfinished"},
     {"shard", "I/N", set_shard, AT(shard), .most = MAX_SHARDS,
      .help = "run every Nth case, from case I, which counts from 0"},
@@ -229,18 +229,19 @@ const option option_table[] = {
      .help = "the JSON's one program key, with no suffixes on dataset names"},
     {"dump", "DIR", set_path, AT(dump),
      .help = "save A, B, C and the expected C of each wrong result as .npy files"},
-    {"dry-run", NULL, set_flag, AT(dry_run), .help = "list each case and backend, and run nothing"},
-    {"help", NULL, set_flag, AT(help), .commands = FOR_ALL, .help = "print this text"},
-    {"manual", NULL, set_flag, AT(manual), .help = "print it as a page for man"},
-    {"version", NULL, set_flag, AT(version), .help = "print the version"},
+    {"dry-run", nullptr, set_flag, AT(dry_run),
+     .help = "list each case and backend, and run nothing"},
+    {"help", nullptr, set_flag, AT(help), .commands = FOR_ALL, .help = "print this text"},
+    {"manual", nullptr, set_flag, AT(manual), .help = "print it as a page for man"},
+    {"version", nullptr, set_flag, AT(version), .help = "print the version"},
 
     {.help = "For compare"},
     {"threshold", "PCT", set_real, AT(threshold), .most = 1e6, .commands = 1 << COMMAND_COMPARE,
      .help = "the smallest change that counts (default 5)"},
-    {"strict", NULL, set_flag, AT(strict), .commands = 1 << COMMAND_COMPARE,
+    {"strict", nullptr, set_flag, AT(strict), .commands = 1 << COMMAND_COMPARE,
      .help = "an unclear case fails too"},
-    {"markdown", NULL, set_flag, AT(markdown), .commands = 1 << COMMAND_COMPARE,
+    {"markdown", nullptr, set_flag, AT(markdown), .commands = 1 << COMMAND_COMPARE,
      .help = "print a Markdown table"},
-    {0},
+    {},
 };
 #undef AT

@@ -10,7 +10,7 @@ static const option *find_option(const char *argument) {
     if (argument[0] != '-')
         die("unexpected '%s': lists take commas without spaces, and the commands are in --help",
             argument);
-    const char *name = argument + strspn(argument, "-"), *near = NULL;
+    const char *name = argument + strspn(argument, "-"), *near = nullptr;
     size_t length = strcspn(name, "=");
     for (const option *row = option_table; row->help; row++) {
         if (!row->name || !length ||
@@ -107,7 +107,7 @@ options parse_options(char **argv) {
         }
         const option *row = find_option(*next);
         require_command(row, given.kind);
-        const char *equals = strchr(*next, '='), *value = equals ? equals + 1 : NULL;
+        const char *equals = strchr(*next, '='), *value = equals ? equals + 1 : nullptr;
         if (!row->value && value)
             die("--%s takes no value", row->name);
         if (row->value && !value && next[1] && strncmp(next[1], "--", 2) != 0)

@@ -10,7 +10,7 @@ backend_choice *find_choice(const roster *backends, const char *name) {
     for (size_t i = 0; i < backends->count; i++)
         if (strcmp(backends->items[i]->name, name) == 0)
             return backends->items[i];
-    return NULL;
+    return nullptr;
 }
 
 static void add_choice(roster *backends, const char *name, const builtin *source, const char *path,
@@ -53,13 +53,13 @@ static char *file_stem(const char *path) {
 static char *take_name(const char **item) {
     size_t length = strcspn(*item, "=/");
     if ((*item)[length] != '=' || strncmp(*item, "blas:", strlen("blas:")) == 0)
-        return NULL;
+        return nullptr;
     char *name = must(strndup(*item, length));
     *item += length + 1;
     return name;
 }
 
-static _Noreturn void refuse_backend(const char *item) {
+[[noreturn]] static void refuse_backend(const char *item) {
     char known[512] = "";
     for (const builtin *one = builtins; one->name; one++)
         APPEND(known, "%s%s, ", one->name, one->groups ? "" : ":PATH");
@@ -96,7 +96,7 @@ static bool add_plugins(roster *backends, const text_list *plugins, const char *
         char *name = take_name(&path);
         name = name ? name : file_stem(path);
         if (!only || (strcmp(name, only) == 0 && !find_builtin(only))) {
-            add_choice(backends, name, NULL, path, WANTED_BY_NAME);
+            add_choice(backends, name, nullptr, path, WANTED_BY_NAME);
             found = true;
         }
         free(name);
@@ -105,18 +105,18 @@ static bool add_plugins(roster *backends, const text_list *plugins, const char *
 }
 
 roster plan_roster(const options *given) {
-    roster backends = {0};
+    roster backends = {};
     for (size_t i = 0; i < given->backends.count; i++)
         if (!add_plugins(&backends, &given->plugins, given->backends.items[i]))
             add_backend(&backends, given->backends.items[i]);
-    add_plugins(&backends, &given->plugins, NULL);
+    add_plugins(&backends, &given->plugins, nullptr);
     if (!backends.count)
         add_group(&backends, GROUP_DEFAULT, WANTED_BY_DEFAULT);
     return backends;
 }
 
 roster full_roster(void) {
-    roster backends = {0};
+    roster backends = {};
     add_group(&backends, GROUP_ALL, WANTED_BY_DEFAULT);
     return backends;
 }

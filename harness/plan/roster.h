@@ -14,7 +14,7 @@ typedef enum {
 
 typedef struct {
     char *name;
-    const builtin *builtin; /* NULL for a plugin */
+    const builtin *builtin; /* nullptr for a plugin */
     char *path;             /* the library or the plugin; may be empty */
     demand demand;
 

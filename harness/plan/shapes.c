@@ -86,7 +86,7 @@ static int64_t take_size(cursor *input, const char *what) {
 }
 
 static range take_range(cursor *input) {
-    range sizes = {0};
+    range sizes = {};
     sizes.first = sizes.last = take_size(input, "dimension");
     if (take(input, "..")) {
         sizes.last = take_size(input, "dimension");
@@ -191,5 +191,5 @@ const char *expand_shapes(const char *item, shape_sink *sink, void *context) {
         expand_list(&input, sink, context);
     else
         expand_sizes(&input, sink, context);
-    return input.failed ? complaint : NULL;
+    return input.failed ? complaint : nullptr;
 }

@@ -15,13 +15,13 @@ typedef struct {
     bool has_dtype, has_out_dtype, trans_a, trans_b;
     mmb_dtype dtype, out_dtype;
     bool is_call;
-    const char *name; /* may be NULL, and lasts only as long as the sink runs */
+    const char *name; /* may be nullptr, and lasts only as long as the sink runs */
 } shape;
 
 typedef void shape_sink(shape, void *context);
 
 /* Hands each shape of one item to `sink`. Returns why the item is bad, before the first shape, or
- * NULL. The text lasts until the next call. */
+ * nullptr. The text lasts until the next call. */
 const char *expand_shapes(const char *item, shape_sink *sink, void *context);
 
 #endif

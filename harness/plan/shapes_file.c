@@ -62,7 +62,7 @@ static const char *read_list_line(char *line, shape_sink *sink, void *context) {
         if (*item && only_sizes && count++)
             return "several sizes in a row are ambiguous: add a header such as m,n,k, or write "
                    "MxNxK";
-        const char *reason = *item ? expand_shapes(item, sink, context) : NULL;
+        const char *reason = *item ? expand_shapes(item, sink, context) : nullptr;
         if (reason) {
             SET_TEXT(fault, "bad shape '%.100s': %s%s", item, reason,
                      isalpha((unsigned char)*item) ? "; a table needs columns named m, n and k"
@@ -70,15 +70,15 @@ static const char *read_list_line(char *line, shape_sink *sink, void *context) {
             return fault;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool starts_log(reading *r) {
     const char *line = r->in->text;
-    r->read_call = *line == '#'              ? NULL
+    r->read_call = *line == '#'              ? nullptr
                    : is_cublaslt_line(line)  ? read_cublaslt_line
                    : is_tunableop_line(line) ? read_tunableop_line
-                                             : NULL;
+                                             : nullptr;
     return r->read_call;
 }
 
@@ -149,5 +149,5 @@ const char *read_shapes_file(FILE *file, const char *name, shape_sink *sink, voi
                r.table.separator ? read_table_row(r.in->text, &r.table, sink, context)
                                  : read_list_line(r.in->text, sink, context));
     close_lines(r.in);
-    return *complaint ? complaint : NULL;
+    return *complaint ? complaint : nullptr;
 }

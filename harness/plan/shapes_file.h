@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-/* Reads and closes `file`. Returns what is wrong with it and where, or NULL. The text lasts until
- * the next call. */
+/* Reads and closes `file`. Returns what is wrong with it and where, or nullptr. The text lasts
+ * until the next call. */
 const char *read_shapes_file(FILE *file, const char *name, shape_sink *sink, void *context);
 
 #endif

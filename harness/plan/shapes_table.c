@@ -18,7 +18,7 @@ static char complaint[256];
 static char *next_cell(char **line, char separator) {
     char *cell = *line, *from = cell, *to = cell;
     if (!cell)
-        return NULL;
+        return nullptr;
     bool quoted = false, has_quotes = cell[strspn(cell, " ")] == '"';
     for (; *from && (quoted || *from != separator); from++) {
         if (quoted && strncmp(from, "\"\"", 2) == 0)
@@ -30,7 +30,7 @@ static char *next_cell(char **line, char separator) {
         else
             *to++ = *from;
     }
-    *line = *from ? from + 1 : NULL;
+    *line = *from ? from + 1 : nullptr;
     *to = '\0';
     return next_item(&cell, "");
 }
@@ -45,13 +45,13 @@ static bool is_whole_row(const char *text, char separator) {
 
 const char *read_table_header(const char *line, table_columns *table) {
     if (strncmp(line, "# ", 2) == 0 && strstr(line, ", ")) /* prose, unlike "# of calls,m,n,k" */
-        return NULL;
+        return nullptr;
     for (const char *separator = ",;\t"; *separator; separator++) {
         if (!is_whole_row(line, *separator))
             continue;
 
         table_columns found = {*separator};
-        const char *repeated = NULL;
+        const char *repeated = nullptr;
         char *copy = new_text("%s", line), *rest = copy;
         for (const char *cell; (cell = next_cell(&rest, *separator));) {
             found.width++;
@@ -65,10 +65,10 @@ const char *read_table_header(const char *line, table_columns *table) {
         free(copy);
         if (found.positions[COLUMN_M] && found.positions[COLUMN_N] && found.positions[COLUMN_K]) {
             *table = found;
-            return repeated ? COMPLAINT("two columns are named %s", repeated) : NULL;
+            return repeated ? COMPLAINT("two columns are named %s", repeated) : nullptr;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* 4096, 4k, 4096.00 or 4,096. But 4.000 could be four or four thousand. */
@@ -83,12 +83,12 @@ static const char *read_size(const char *cell, const char *name, int64_t *size) 
     for (char mark = *rest; may_group && mark && *rest == mark && strchr(".,' ", mark) &&
                             strspn(rest + 1, "0123456789") == 3;
          rest += 4)
-        value = 1000 * value + (double)strtol(rest + 1, NULL, 10);
+        value = 1000 * value + (double)strtol(rest + 1, nullptr, 10);
     if (strpbrk(cell, "Ee") && isdigit((unsigned char)*cell)) {
         value = strtod(cell, &end);
         rest = value == floor(value) ? end : cell;
         if (!*rest &&
-            (double)strcspn(cell, "Ee") - (strchr(cell, '.') != NULL) <= floor(log10(value)))
+            (double)strcspn(cell, "Ee") - (strchr(cell, '.') != nullptr) <= floor(log10(value)))
             return COMPLAINT("%s is '%.40s', which may have been rounded; write all its digits",
                              name, cell);
     } else if (*rest == '.' || *rest == ',')
@@ -99,14 +99,14 @@ static const char *read_size(const char *cell, const char *name, int64_t *size) 
         return COMPLAINT("%s is '%.40s', and must be a whole number from 1 to %d", name, cell,
                          INT32_MAX);
     *size = (int64_t)value;
-    return NULL;
+    return nullptr;
 }
 
 static const char *read_cells(const char *const *cells, shape *row) {
     int64_t *sizes[] = {&row->m, &row->n, &row->k, &row->batch};
     for (int column = COLUMN_M; column <= COLUMN_BATCH; column++) {
         const char *fault = column == COLUMN_BATCH && !*cells[column]
-                                ? NULL
+                                ? nullptr
                                 : read_size(cells[column], column_names[column], sizes[column]);
         if (fault)
             return fault;
@@ -121,7 +121,7 @@ static const char *read_cells(const char *const *cells, shape *row) {
         return COMPLAINT("trans is '%.40s', and must be NN, NT, TN or TT", trans);
     row->trans_a = *trans && toupper((unsigned char)trans[0]) == 'T';
     row->trans_b = *trans && toupper((unsigned char)trans[1]) == 'T';
-    return NULL;
+    return nullptr;
 }
 
 static bool names_total(const char *cell) {
@@ -154,9 +154,9 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
     const char *cells[COLUMN_COUNT] = {"", "", "", "", "", "", ""};
     const char *start = line + strspn(line, " ");
     const bool is_plainly_comment = strncmp(line, "# ", 2) == 0;
-    table_columns joined = {0}; /* the header of a second table */
+    table_columns joined = {}; /* the header of a second table */
     const char *fault =
-        !is_plainly_comment && strpbrk(line, "Kk") ? read_table_header(line, &joined) : NULL;
+        !is_plainly_comment && strpbrk(line, "Kk") ? read_table_header(line, &joined) : nullptr;
     if (joined.separator) {
         *table = joined;
         return fault;
@@ -178,7 +178,7 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
     if (has_other_separator)
         return COMPLAINT("the row has another separator than the header's '%c'", table->separator);
     if (has_no_sizes) /* a gap, or a note */
-        return NULL;
+        return nullptr;
     shape row = {.is_call = true, .name = cells[COLUMN_NAME]};
     fault = last_filled > table->width
                 ? COMPLAINT("the row has %d cells and the header %d; quote a cell that holds '%c'",
@@ -191,6 +191,6 @@ const char *read_table_row(char *line, table_columns *table, shape_sink *sink, v
                "the name";
     if (!fault)
         sink(row, context);
-    return is_plainly_comment || (is_marked && is_comment(cells, table, marks_number)) ? NULL
+    return is_plainly_comment || (is_marked && is_comment(cells, table, marks_number)) ? nullptr
                                                                                        : fault;
 }

@@ -1,5 +1,5 @@
 /* Tables of cases, as people and spreadsheets write them. Each function may change the line, and
- * returns what is wrong with it, or NULL. */
+ * returns what is wrong with it, or nullptr. */
 #ifndef HARNESS_PLAN_SHAPES_TABLE_H
 #define HARNESS_PLAN_SHAPES_TABLE_H
 

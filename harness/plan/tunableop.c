@@ -60,7 +60,7 @@ static bool take_sizes(char *sizes, logged_call *call) {
 }
 
 void read_tunableop_line(call_log *log, char *line) {
-    char *rest = line, *operation, *types = NULL, *sizes;
+    char *rest = line, *operation, *types = nullptr, *sizes;
     while (!types && (operation = next_item(&rest, ",;\t")))
         types = strstr(operation, MARK);
     if (!types)
@@ -68,7 +68,7 @@ void read_tunableop_line(call_log *log, char *line) {
     while ((sizes = next_item(&rest, ",;\t")) && !*sizes)
         continue;
     bool is_scaled = strstr(operation, "ScaledGemm");
-    logged_call call = {0};
+    logged_call call = {};
     if (!take_types(types + strlen(MARK), is_scaled, &call)) {
         leave_out(log, "mmbench lacks a type of %.80s, %.80s", operation, sizes ? sizes : "");
     } else if (!sizes || !take_sizes(sizes + (*sizes == '"'), &call)) {

@@ -46,7 +46,7 @@ static void index_file(pairing *p, const saved_file *file, void **tree) {
 
 static const saved_result *partner_of(const pairing *p, const saved_result *r, int file) {
     saved_result **found = tfind(r, &p->trees[file], order_of(p));
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static void name_difference(const char *text, void *context) {
@@ -60,7 +60,7 @@ static void name_difference(const char *text, void *context) {
 static void compare_settings(pairing *p, const cJSON *old, const cJSON *new) {
     static const char *const keys[] = {"machine", "settings", "environment",
                                        "library", "build",    "version"};
-    for (size_t i = 0; old && new &&old != p->described &&i < COUNT(keys); i++)
+    for (size_t i = 0; old && new && old != p->described && i < COUNT(keys); i++)
         find_differences(member(old, keys[i]), member(new, keys[i]), keys[i], name_difference, p);
     p->described = old;
 }
@@ -170,7 +170,7 @@ int compare_files(const options *given) {
         compare_pair(&p, r, r, partner_of(&p, r, 1));
     for (const saved_result *r = p.new.results; r < p.new.results + p.new.count; r++)
         if (!partner_of(&p, r, 0))
-            compare_pair(&p, r, NULL, r);
+            compare_pair(&p, r, nullptr, r);
     int outcome = conclude(&p);
     tdestroy(p.trees[0], keep_key);
     tdestroy(p.trees[1], keep_key);

@@ -50,7 +50,7 @@ static void print_size(FILE *out, const char *before, extent size, const char *a
 }
 
 static void print_duel(FILE *out, const duel *d) {
-    const extent *first = NULL;
+    const extent *first = nullptr;
     for (const extent *win = d->wins; win < d->wins + d->win_count; win++)
         if (work_of(*win) > work_of(d->largest_loss) && (!first || work_of(*win) < work_of(*first)))
             first = win;

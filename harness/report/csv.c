@@ -13,8 +13,8 @@ typedef struct {
 typedef struct column column;
 struct column {
     const char *title;
-    void (*print)(FILE *, const row *, const column *); /* NULL for a field of the result */
-    const char *path;                                   /* NULL if it is the title */
+    void (*print)(FILE *, const row *, const column *); /* nullptr for a field of the result */
+    const char *path;                                   /* nullptr if it is the title */
     int index;
 };
 
@@ -79,9 +79,9 @@ static const column columns[] = {
     {"layout"},
     {"alpha"},
     {"beta"},
-    {"pad_a", pad, NULL, 0},
-    {"pad_b", pad, NULL, 1},
-    {"pad_c", pad, NULL, 2},
+    {"pad_a", pad, nullptr, 0},
+    {"pad_b", pad, nullptr, 1},
+    {"pad_c", pad, nullptr, 2},
     {"fill"},
     {"threads"},
     {"transfer"},
@@ -96,23 +96,23 @@ static const column columns[] = {
     {"stddev_ns"},
     {"samples", length, "samples_ns"},
     {"settled"},
-    {"upload_ns", NULL, "parts_ns.upload"},
-    {"kernel_ns", NULL, "parts_ns.kernel"},
-    {"download_ns", NULL, "parts_ns.download"},
+    {"upload_ns", nullptr, "parts_ns.upload"},
+    {"kernel_ns", nullptr, "parts_ns.kernel"},
+    {"download_ns", nullptr, "parts_ns.download"},
     {"gflops"},
     {"baseline"},
     {"speedup"},
-    {"roofline_share", NULL, "roofline.share"},
-    {"roofline_bound", NULL, "roofline.bound"},
-    {"error_rms", NULL, "error.rms"},
-    {"error_max", NULL, "error.max"},
-    {"error_bits", NULL, "error.bits"},
-    {"gpu_clock_mhz", NULL, "gpu.clock_mhz"},
-    {"gpu_temperature_c", NULL, "gpu.temperature_c"},
-    {"gpu_power_w", NULL, "gpu.power_w"},
-    {"gpu_joules", NULL, "gpu.joules"},
-    {"gpu_gflop_per_joule", NULL, "gpu.gflop_per_joule"},
-    {"gpu_shared", NULL, "gpu.shared"},
+    {"roofline_share", nullptr, "roofline.share"},
+    {"roofline_bound", nullptr, "roofline.bound"},
+    {"error_rms", nullptr, "error.rms"},
+    {"error_max", nullptr, "error.max"},
+    {"error_bits", nullptr, "error.bits"},
+    {"gpu_clock_mhz", nullptr, "gpu.clock_mhz"},
+    {"gpu_temperature_c", nullptr, "gpu.temperature_c"},
+    {"gpu_power_w", nullptr, "gpu.power_w"},
+    {"gpu_joules", nullptr, "gpu.joules"},
+    {"gpu_gflop_per_joule", nullptr, "gpu.gflop_per_joule"},
+    {"gpu_shared", nullptr, "gpu.shared"},
     {"cache"},
     {"timer"},
     {"kernel"},

@@ -49,11 +49,11 @@ static double figure_or_zero(const cJSON *fields, const char *path) {
     return isfinite(value) && value > 0 ? value : 0;
 }
 
-static char *copy_of(const char *text) { return *text ? must(strdup(text)) : NULL; }
+static char *copy_of(const char *text) { return *text ? must(strdup(text)) : nullptr; }
 
 static void decode_vitals(const cJSON *gpu, record *r) {
     const cJSON *throttles = member(gpu, "throttles");
-    for (const cJSON *one = throttles ? throttles->child : NULL; one; one = one->next)
+    for (const cJSON *one = throttles ? throttles->child : nullptr; one; one = one->next)
         for (int bit = 0; bit < THROTTLE_BITS && cJSON_IsString(one); bit++)
             if (throttle_names[bit] && strcmp(one->valuestring, throttle_names[bit]) == 0)
                 r->gpu.sums.throttles |= 1U << bit;
@@ -75,7 +75,7 @@ static bool decode_times(const cJSON *fields, record *r) {
     r->burst_ns = figure_or_zero(fields, "burst_ns");
     r->error.rms = number_at(fields, "error.rms");
     r->speedup = figure_or_zero(fields, "speedup");
-    r->baseline = r->speedup ? copy_of(text_at(fields, "baseline")) : NULL;
+    r->baseline = r->speedup ? copy_of(text_at(fields, "baseline")) : nullptr;
     for (bound kind = 0; kind < BOUND_COUNT; kind++)
         r->roof.floors_ns[kind] = figure_or_zero(floors, bound_names[kind]);
     for (int part = 0; r->transfer && part < PART_COUNT; part++)
@@ -98,9 +98,9 @@ const char *decode_fields(const cJSON *fields, record *r) {
     read_count(member(fields, "calls"), 0, &r->calls);
     r->name = copy_of(text_at(fields, "name"));
     if (has_time(r->verdict.status))
-        return decode_times(fields, r) ? NULL : "has no valid times";
+        return decode_times(fields, r) ? nullptr : "has no valid times";
     SET_TEXT(r->verdict.reason, "%s", text_at(fields, "reason"));
-    return NULL;
+    return nullptr;
 }
 
 void decode_backend(const cJSON *about, record *r) {

@@ -5,7 +5,7 @@
 #include "harness/report/json_cursor.h"
 #include "harness/report/record.h"
 
-/* Returns what is wrong with the fields, or NULL. The record owns its `name` and `baseline`. */
+/* Returns what is wrong with the fields, or nullptr. The record owns its `name` and `baseline`. */
 const char *decode_fields(const cJSON *fields, record *r);
 
 /* The padding of A, B or C. */

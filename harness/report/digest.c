@@ -57,7 +57,7 @@ static void add_times(digest *d, standing *s, const record *r) {
 
 /* The baseline stands for what the user's program calls now. */
 static void rank_calls(digest *d, const record *records, size_t count) {
-    const record *usual = NULL;
+    const record *usual = nullptr;
     for (const record *r = records + count; r-- > records;)
         if (has_time(r->verdict.status) &&
             (!usual || !r->baseline || strcmp(r->baseline, r->backend) == 0))

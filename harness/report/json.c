@@ -87,7 +87,7 @@ static void add_times(cJSON *fields, const record *r) {
     cJSON_AddNumberToObject(fields, "first_call_ns", r->first_call_ns);
     if (r->burst_ns)
         cJSON_AddNumberToObject(fields, "burst_ns", r->burst_ns);
-    cJSON *parts = r->transfer ? cJSON_AddObjectToObject(fields, "parts_ns") : NULL;
+    cJSON *parts = r->transfer ? cJSON_AddObjectToObject(fields, "parts_ns") : nullptr;
     for (int part = 0; parts && part < PART_COUNT; part++)
         cJSON_AddNumberToObject(parts, part_names[part], r->parts_ns[part]);
     add_figure(fields, "gflops", record_gflops(r));

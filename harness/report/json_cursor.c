@@ -22,7 +22,7 @@ cJSON *take_value(json_cursor *in, json_text *text) {
     skip_space(in);
     const char *start = in->at;
     cJSON *value =
-        in->broken ? NULL
+        in->broken ? nullptr
                    : cJSON_ParseWithLengthOpts(start, (size_t)(in->end - start), &in->at, false);
     in->broken = !value;
     if (text)
@@ -34,11 +34,11 @@ char *take_key(json_cursor *in) {
     bool needs_comma = !in->is_first;
     in->is_first = false;
     if (take(in, '}'))
-        return NULL;
+        return nullptr;
     in->broken |= needs_comma && !take(in, ',');
-    cJSON *value = take_value(in, NULL);
+    cJSON *value = take_value(in, nullptr);
     in->broken |= !cJSON_IsString(value) || !take(in, ':');
-    char *key = in->broken ? NULL : must(strdup(value->valuestring));
+    char *key = in->broken ? nullptr : must(strdup(value->valuestring));
     cJSON_Delete(value);
     return key;
 }

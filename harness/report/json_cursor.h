@@ -4,7 +4,6 @@
 #define HARNESS_REPORT_JSON_CURSOR_H
 
 #include <cJSON.h>
-#include <stdbool.h>
 
 typedef struct {
     const char *start;
@@ -20,10 +19,10 @@ typedef struct {
 /* Takes nothing unless an object is next. */
 bool enter_object(json_cursor *in);
 
-/* The next key, which the caller frees, or NULL after the closing brace. */
+/* The next key, which the caller frees, or nullptr after the closing brace. */
 char *take_key(json_cursor *in);
 
-/* The caller deletes it. `text` may be NULL. */
+/* The caller deletes it. `text` may be nullptr. */
 cJSON *take_value(json_cursor *in, json_text *text);
 
 void expect_end_of_json(json_cursor *in);

@@ -43,12 +43,12 @@ static void keep_first(const char *text, void *context) {
 
 const char *difference_at(const cJSON *old, const cJSON *new, const char *path) {
     *first_difference = '\0';
-    find_differences(member_at(old, path), member_at(new, path), path, keep_first, NULL);
-    return *first_difference ? first_difference : NULL;
+    find_differences(member_at(old, path), member_at(new, path), path, keep_first, nullptr);
+    return *first_difference ? first_difference : nullptr;
 }
 
 static const char *difference_among(const cJSON *old, const cJSON *new, const char *const *paths) {
-    const char *found = NULL;
+    const char *found = nullptr;
     for (; *paths && !found; paths++)
         found = difference_at(old, new, *paths);
     return found;
@@ -59,12 +59,12 @@ static bool runs_on(const cJSON *about, const char *device) {
 }
 
 const char *difference_of_runs(const cJSON *old, const cJSON *new) {
-    static const char *const cpu[] = {"machine.cpu.model", "machine.cpu.usable_cpus", NULL};
+    static const char *const cpu[] = {"machine.cpu.model", "machine.cpu.usable_cpus", nullptr};
     static const char *const gpu[] = {"machine.gpu.model", "machine.gpu.multiprocessors",
-                                      "machine.gpu.cuda_runtime", NULL};
-    static const char *const always[] = {"label", "settings", "environment", "version", NULL};
+                                      "machine.gpu.cuda_runtime", nullptr};
+    static const char *const always[] = {"label", "settings", "environment", "version", nullptr};
     const char *found =
-        runs_on(old, "cpu") || runs_on(new, "cpu") ? difference_among(old, new, cpu) : NULL;
+        runs_on(old, "cpu") || runs_on(new, "cpu") ? difference_among(old, new, cpu) : nullptr;
     if (!found && member_at(old, "machine.gpu") && member_at(new, "machine.gpu") &&
         (runs_on(old, "gpu") || runs_on(new, "gpu")))
         found = difference_among(old, new, gpu);
@@ -73,7 +73,7 @@ const char *difference_of_runs(const cJSON *old, const cJSON *new) {
 
 const char *difference_of_programs(const cJSON *old, const cJSON *new) {
     static const char *const backend[] = {"backend",   "source", "device", "library",
-                                          "file_hash", "build",  NULL};
+                                          "file_hash", "build",  nullptr};
     const char *found = difference_of_runs(old, new);
     return found ? found : difference_among(old, new, backend);
 }

@@ -9,8 +9,8 @@ typedef void difference_sink(const char *text, void *context);
 void find_differences(const cJSON *old, const cJSON *new, const char *path, difference_sink *sink,
                       void *context);
 
-/* The rest return the first difference between two programs' `mmbench` objects in words, or NULL.
- * The text lasts until the next call. */
+/* The rest return the first difference between two programs' `mmbench` objects in words, or
+ * nullptr. The text lasts until the next call. */
 
 /* In the settings, or in the hardware that either's backend ran on and both describe. */
 const char *difference_of_runs(const cJSON *old, const cJSON *new);

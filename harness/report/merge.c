@@ -13,7 +13,7 @@ static int by_dataset(const void *a, const void *b) {
 static const saved_result *twin_of(const merged_program *home, const saved_result *r) {
     saved_result **found = tfind(r, &home->by_fields, compare_records);
     found = found ? found : tfind(r, &home->by_name, by_dataset);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 /* A tool such as jq may have laid one of them out anew. */
@@ -46,7 +46,7 @@ static merged_program *program_named(merger *m, const char *key) {
     for (size_t i = 0; i < m->count; i++)
         if (strcmp(m->programs[i].key, key) == 0)
             return &m->programs[i];
-    return NULL;
+    return nullptr;
 }
 
 static merged_program *home_for(merger *m, const saved_file *file, const saved_program *from) {
@@ -104,7 +104,7 @@ static void merge_file(merger *m, const saved_file *file, shard_census *census) 
 
 merger merge_files(const saved_file *files, size_t count) {
     merger m = {.is_complete = true};
-    shard_census census = {0};
+    shard_census census = {};
     for (size_t i = 0; i < count; i++)
         merge_file(&m, &files[i], &census);
     for (size_t i = 0; i < m.count; i++)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static _Noreturn void refuse(const output *file) {
+[[noreturn]] static void refuse(const output *file) {
     int error = errno;
     if (file->draft)
         unlink(file->draft);

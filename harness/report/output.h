@@ -2,13 +2,12 @@
 #ifndef HARNESS_REPORT_OUTPUT_H
 #define HARNESS_REPORT_OUTPUT_H
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 typedef struct {
     const char *name;
-    char *path;  /* with links followed; NULL for a stream */
+    char *path;  /* with links followed; nullptr for a stream */
     char *draft; /* beside it, until it is complete */
     mode_t mode;
     struct stat last_seen; /* to tell when another program has written it */

@@ -62,7 +62,7 @@ static const char *const kept_variables[] = {
     "CUDA_FORCE_PTX_JIT",
     "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
     "MMBENCH_ISA",
-    NULL,
+    nullptr,
 
 };
 
@@ -81,7 +81,7 @@ static cJSON *variables(const char *const *patterns) {
 }
 
 static const device_info *gpu_in_use(const field *f) {
-    return f->gpu && f->gpu_trouble.status == STATUS_OK ? &f->gpu->info : NULL;
+    return f->gpu && f->gpu_trouble.status == STATUS_OK ? &f->gpu->info : nullptr;
 }
 
 static void add_version(cJSON *object, const char *key, int major, int minor) {
@@ -220,7 +220,7 @@ cJSON *describe_run(const options *given, const field *f, const case_list *cases
     cJSON_AddStringToObject(about, "compiler", __VERSION__);
 
     char date[32];
-    strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(NULL)}));
+    strftime(date, sizeof date, "%FT%TZ", gmtime(&(time_t){time(nullptr)}));
     cJSON_AddStringToObject(about, "date", date);
     cJSON_AddItemToObject(about, "command", describe_command(given));
 

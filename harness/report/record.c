@@ -27,7 +27,7 @@ static const record *baseline_of(const record *r, const record *records, size_t 
         has_vendor |= is_vendor_beside(&records[i], r);
     if (!named && !has_vendor)
         named = records[0].backend;
-    const record *best = NULL;
+    const record *best = nullptr;
     for (const record *other = records; other < records + count; other++) {
         bool wanted = named ? strcmp(other->backend, named) == 0 : is_vendor_beside(other, r);
         bool same_threads = !r->threads || !other->threads || r->threads == other->threads;
@@ -42,8 +42,8 @@ static const record *baseline_of(const record *r, const record *records, size_t 
 void set_speedups(record *records, size_t count, const char *named) {
     for (record *r = records; r < records + count; r++) {
         const record *baseline =
-            has_time(r->verdict.status) ? baseline_of(r, records, count, named) : NULL;
-        r->baseline = baseline ? baseline->backend : NULL;
+            has_time(r->verdict.status) ? baseline_of(r, records, count, named) : nullptr;
+        r->baseline = baseline ? baseline->backend : nullptr;
         r->speedup = baseline ? baseline->statistics.median / r->statistics.median : NAN;
     }
 }

@@ -10,7 +10,7 @@
 typedef struct {
     bench_case item;
     int64_t calls;    /* how often a --shapes-file has the case; 0 if none counts */
-    const char *name; /* of its row there, or NULL */
+    const char *name; /* of its row there, or nullptr */
     const char *backend;
     mmb_device device;
     unsigned traits;
@@ -35,7 +35,7 @@ typedef struct {
     int64_t calls_per_sample;
     timer_kind timer;
     bool cold;
-    const char *baseline; /* NULL if there is nothing to compare with */
+    const char *baseline; /* nullptr if there is nothing to compare with */
     double speedup;
 } record;
 

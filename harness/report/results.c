@@ -30,7 +30,7 @@ static void require_replaceable(const options *given, const char *path, bool by_
     bool unfinished = false, is_shard = false, has_results = !*old.fault && old.count;
     for (size_t i = 0; i < old.program_count; i++) {
         unfinished |= !old.programs[i].is_complete;
-        is_shard |= member(old.programs[i].about, "shards") != NULL;
+        is_shard |= member(old.programs[i].about, "shards") != nullptr;
     }
     free_saved(&old);
     bool shows = given->kind == COMMAND_SHOW;
@@ -93,7 +93,7 @@ program *find_program(const results *saved, const char *key) {
     for (size_t i = 0; i < saved->count; i++)
         if (strcmp(saved->programs[i]->key, key) == 0)
             return saved->programs[i];
-    return NULL;
+    return nullptr;
 }
 
 program *add_program(results *saved, const char *key, cJSON *about) {

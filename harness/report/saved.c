@@ -20,9 +20,9 @@ static void refuse(parser *p, const char *name, const char *fault) {
 /* futhark's runs are separate executions, so each counts as a turn. Its times are whole
  * microseconds. */
 static const char *read_runtimes(const cJSON *runtimes, record *r) {
-    series times = {0};
+    series times = {};
     bool valid = cJSON_IsArray(runtimes) && runtimes->child;
-    for (const cJSON *one = valid ? runtimes->child : NULL; one && valid; one = one->next)
+    for (const cJSON *one = valid ? runtimes->child : nullptr; one && valid; one = one->next)
         if ((valid = cJSON_IsNumber(one) && one->valuedouble >= 0 && one->valuedouble < 1e18))
             add_turn(&times, &(double){1e-6 * one->valuedouble}, 1);
     if (valid) {
@@ -32,14 +32,14 @@ static const char *read_runtimes(const cJSON *runtimes, record *r) {
         r->times.count = times.count;
     }
     free_series(&times);
-    return valid ? NULL : "has no valid times";
+    return valid ? nullptr : "has no valid times";
 }
 
 static const char *read_result(const cJSON *value, bool is_setback, record *r) {
     const cJSON *fields = is_setback ? value : member(value, "mmbench");
     if (!fields && cJSON_IsString(value)) {
         r->verdict.status = STATUS_CRASHED;
-        return NULL;
+        return nullptr;
     }
     if (!fields)
         return read_runtimes(member(value, "runtimes"), r);
@@ -52,7 +52,7 @@ static const char *read_result(const cJSON *value, bool is_setback, record *r) {
 static bool read_results(parser *p, bool are_setbacks) {
     saved_file *file = p->file;
     if (!enter_object(&p->in)) {
-        cJSON_Delete(take_value(&p->in, NULL));
+        cJSON_Delete(take_value(&p->in, nullptr));
         return false;
     }
     for (char *key; (key = take_key(&p->in));) {
@@ -70,14 +70,14 @@ static void read_about(parser *p, saved_program *program) {
     cJSON_Delete(program->about);
     program->about = must(cJSON_CreateObject());
     if (!enter_object(&p->in)) {
-        cJSON_Delete(take_value(&p->in, NULL));
+        cJSON_Delete(take_value(&p->in, nullptr));
         return;
     }
     for (char *key; (key = take_key(&p->in)); free(key)) {
         if (strcmp(key, "failed") == 0 || strcmp(key, "skipped") == 0)
             read_results(p, true);
         else
-            cJSON_AddItemToObject(program->about, key, take_value(&p->in, NULL));
+            cJSON_AddItemToObject(program->about, key, take_value(&p->in, nullptr));
     }
     program->is_complete = !cJSON_IsFalse(member(program->about, "complete"));
     cJSON_DeleteItemFromObjectCaseSensitive(program->about, "complete");
@@ -118,18 +118,18 @@ static void read_program(parser *p, saved_program *program) {
         else if (strcmp(key, "mmbench") == 0)
             read_about(p, program);
         else
-            cJSON_Delete(take_value(&p->in, NULL));
+            cJSON_Delete(take_value(&p->in, nullptr));
     }
     if (!is_object)
-        cJSON_Delete(take_value(&p->in, NULL));
+        cJSON_Delete(take_value(&p->in, nullptr));
     finish_program(p, program);
-    refuse(p, program->key, has_datasets ? NULL : "has no datasets");
+    refuse(p, program->key, has_datasets ? nullptr : "has no datasets");
 }
 
 static void read_programs(parser *p) {
     saved_file *file = p->file;
     if (!enter_object(&p->in)) {
-        cJSON_Delete(take_value(&p->in, NULL));
+        cJSON_Delete(take_value(&p->in, nullptr));
         refuse(p, "the top level", "is no object");
         return;
     }
@@ -144,7 +144,7 @@ static void read_programs(parser *p) {
 
 saved_file parse_saved(FILE *stream, const char *path) {
     saved_file file = {path};
-    ssize_t length = getdelim(&file.text, &(size_t){0}, '\0', stream);
+    ssize_t length = getdelim(&file.text, &(size_t){}, '\0', stream);
     const char *text = length > 0 ? file.text : "";
     parser p = {&file,
                 {text + 3 * (strncmp(text, "\xef\xbb\xbf", 3) == 0), text + max64(0, length)}};

@@ -7,7 +7,7 @@
 
 typedef struct {
     char *key;
-    cJSON *about; /* its `mmbench` object without the results in it, or NULL */
+    cJSON *about; /* its `mmbench` object without the results in it, or nullptr */
     bool is_complete;
     size_t first, count; /* among the file's results */
 } saved_program;

@@ -9,7 +9,7 @@ static sharded_sweep *sweep_of(const shard_census *census, const cJSON *about) {
         if (census->sweeps[i].count == number_at(about, "shards.count") &&
             strcmp(census->sweeps[i].hash, text_at(about, "shards.sweep")) == 0)
             return &census->sweeps[i];
-    return NULL;
+    return nullptr;
 }
 
 static void mark_finished(const sharded_sweep *sweep, const cJSON *value) {

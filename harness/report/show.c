@@ -53,7 +53,7 @@ static void arrange_rows(viewer *v) {
         const merged_program *p = &v->merged.programs[i];
         const char *difference = section == i && !member(p->about, "edition")
                                      ? difference_of_runs(v->merged.programs->about, p->about)
-                                     : NULL;
+                                     : nullptr;
         if (difference)
             note("%s is from another kind of run than %s: %s", p->key, v->merged.programs->key,
                  difference);
@@ -102,10 +102,10 @@ static void print_heading(FILE *out, const viewer *v, size_t section) {
 /* A resumed sweep may have gained a vendor library. Without one, the run's first backend stands,
  * wherever the file now has it. */
 static const char *baseline_for(const cJSON *about, const record *records, size_t count) {
-    const char *named = text_at(about, "settings.baseline"), *saved = NULL;
+    const char *named = text_at(about, "settings.baseline"), *saved = nullptr;
     for (const record *r = records; !*named && r < records + count; r++) {
         if (r->traits & MMB_VENDOR)
-            return NULL;
+            return nullptr;
         saved = saved ? saved : r->baseline;
     }
     return *named ? named : saved;
@@ -122,8 +122,8 @@ static bool print_section(FILE *out, const viewer *v, const row *rows, size_t co
     print_heading(out, v, rows->section);
     print_table_head(&t);
 
-    digest totals = {0};
-    record *records = NULL;
+    digest totals = {};
+    record *records = nullptr;
     for (size_t next = 0, taken; next < count && !ferror(out);) {
         for (taken = 0; next < count &&
                         (!taken || !compare_cases(&records->item, &rows[next].result->record.item));

@@ -49,7 +49,7 @@ char *publishable(const char *text) {
 }
 
 int text_width(const char *text) {
-    size_t characters = mbstowcs(NULL, text, 0);
+    size_t characters = mbstowcs(nullptr, text, 0);
     return (int)(characters == (size_t)-1 ? strlen(text) : characters);
 }
 
@@ -63,7 +63,7 @@ void print_wrapped(FILE *out, const char *text, int column) {
         int length = (int)strcspn(text, " \n");
         const char *comma = column + length > PAGE_WIDTH
                                 ? memrchr(text, ',', (size_t)max64(0, PAGE_WIDTH - column))
-                                : NULL;
+                                : nullptr;
         length = comma ? (int)(comma + 1 - text) : length;
         if (used > column && used + 1 + length > PAGE_WIDTH)
             used = fprintf(out, "\n%*s", column, "") - 1;

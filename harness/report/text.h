@@ -2,7 +2,6 @@
 #ifndef HARNESS_REPORT_TEXT_H
 #define HARNESS_REPORT_TEXT_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 enum { PAGE_WIDTH = 100 };

@@ -106,7 +106,7 @@ static void admit(contest *c, runner *r) {
     free_record(result);
     free_parts(r);
     *r = (runner){r->who, result, .stage = RACING};
-    result->verdict = (verdict){0};
+    result->verdict = (verdict){};
     result->check_ns = 0;
     if (!revive(c->field, r->who, &result->verdict)) {
         r->stage = FINISHED;
@@ -146,9 +146,9 @@ static void take_turn(contest *c, runner *r, double lead_in, double seconds, int
                      .most_samples = most_samples};
     reply answer;
     watch_turn(&c->watch, &r->result->gpu, monotonic_seconds(), lead_in, seconds);
-    r->who->link->watch = r->result->device == MMB_GPU ? &c->watch : NULL;
+    r->who->link->watch = r->result->device == MMB_GPU ? &c->watch : nullptr;
     bool goes_on = ask(c, r, &asked, 1 + lead_in + seconds + 4 * r->call_seconds, &answer);
-    r->who->link->watch = NULL;
+    r->who->link->watch = nullptr;
     if (goes_on) {
         add_turn(&r->result->times, answer.samples, (size_t)answer.count);
         for (int part = 0; r->who->transfer && part < PART_COUNT; part++)
@@ -221,7 +221,7 @@ static void drop_samples(contest *c) {
     EACH_RACING(c) {
         free_series(&r->result->times);
         free_parts(r);
-        r->result->gpu = (vitals){0};
+        r->result->gpu = (vitals){};
         r->result->course.warm_up_ends = c->clock;
         r->sampled = 0;
         r->timed_calls = 0;
@@ -326,7 +326,7 @@ static bool run_heat(contest *c) {
         worker_link *link = c->runners->who->link;
         double rest = link->rested_at - monotonic_seconds();
         if (rest > 0 && !pace.rest_seconds)
-            poll(NULL, 0, (int)(1000 * rest));
+            poll(nullptr, 0, (int)(1000 * rest));
         arm(c, &pace);
         sample_in_turns(c, &pace);
         link->rested_at = monotonic_seconds() + pace.rest_seconds;

@@ -6,7 +6,7 @@
 #include "harness/run/field.h"
 
 /* `records` has one for each entrant of the field, with its case and backend set. Those of the
- * device get their results. `dump_folder` may be NULL. */
+ * device get their results. `dump_folder` may be nullptr. */
 void run_contest(field *f, mmb_device device, record *records, const char *dump_folder);
 
 #endif

@@ -30,20 +30,20 @@ static void free_link(worker_link *link) {
     free(link);
 }
 
-/* NULL if there is no GPU to use, which is found out only once. */
+/* nullptr if there is no GPU to use, which is found out only once. */
 static worker_link *gpu_link(field *f) {
     if (!f->gpu) {
         f->gpu = new_link(MMB_GPU);
         if (start_worker(f->gpu, &f->settings, &f->gpu_trouble) && !f->settings.profile)
             f->power_limit_watts = open_sensors(f->gpu->info.uuid);
     }
-    return f->gpu_trouble.status == STATUS_OK ? f->gpu : NULL;
+    return f->gpu_trouble.status == STATUS_OK ? f->gpu : nullptr;
 }
 
 static reply open_entrant(const field *f, entrant *who) {
     const double patience = 120; /* large libraries load slowly from a network file system */
     const backend_choice *backend = who->backend;
-    reply answer = {0};
+    reply answer = {};
     if (!is_running(who->link) && !start_worker(who->link, &f->settings, &answer.verdict))
         return answer;
     request asked = {STEP_OPEN, who->slot, f->settings, who->link->device,
@@ -136,7 +136,7 @@ static bool build(field *f, backend_choice *backend) {
         }
     }
     backend->compiled =
-        build_plugin(backend->path, f->gpu ? &f->gpu->info : NULL, &backend->headers_hash);
+        build_plugin(backend->path, f->gpu ? &f->gpu->info : nullptr, &backend->headers_hash);
     if (!backend->compiled)
         SET_TEXT(backend->unavailable, "%s did not compile", backend->path);
     return backend->compiled;
@@ -198,5 +198,5 @@ void close_field(field *f) {
             free_link(f->entrants[i].link);
     free_link(f->gpu);
     free(f->entrants);
-    *f = (field){0};
+    *f = (field){};
 }

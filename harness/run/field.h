@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     entrant *entrants;
     size_t count;
-    worker_link *gpu; /* NULL until a GPU backend needs it */
+    worker_link *gpu; /* nullptr until a GPU backend needs it */
     verdict gpu_trouble;
     double power_limit_watts; /* 0 or NaN where it is not known */
     device_info host;

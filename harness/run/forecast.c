@@ -7,7 +7,7 @@
  */
 enum { PROBE_STEP = 256 };
 
-static const double SLOWEST_FLOPS = 1e8;
+static constexpr double SLOWEST_FLOPS = 1e8;
 
 static int calls_needed(const operands *data) {
     int calls = 2 + (data->settings.runs ? 0 : FEWEST_SAMPLES) + (data->device->record ? 2 : 0);
@@ -78,7 +78,7 @@ bool fits_by_probing(const open_backend *backend, operands *data, verdict *resul
          * that has grown with the size is no one-off cost. */
         bool conclusive = seconds > telling && seconds > 1.5 * before;
         double call_seconds = seconds * case_flops(whole) / case_flops(&probe);
-        verdict forecast = {0};
+        verdict forecast = {};
         if (!isnan(seconds) && fits(data, call_seconds, 0, &forecast) &&
             (conclusive || calls_needed(data) * call_seconds < timeout / 8))
             return true;

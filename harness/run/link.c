@@ -55,11 +55,11 @@ void prepare_links(bool profile) {
     sigemptyset(&watched);
     for (size_t i = 0; i < COUNT(stopping); i++) {
         struct sigaction current;
-        if (sigaction(stopping[i], NULL, &current) == 0 &&
+        if (sigaction(stopping[i], nullptr, &current) == 0 &&
             (stopping[i] != SIGHUP || current.sa_handler != SIG_IGN))
             sigaddset(&watched, stopping[i]);
     }
-    sigprocmask(SIG_BLOCK, &watched, NULL);
+    sigprocmask(SIG_BLOCK, &watched, nullptr);
     signals.fd = signalfd(-1, &watched, SFD_CLOEXEC);
 }
 
@@ -107,7 +107,7 @@ static int reap(worker_link *link) {
     close(link->socket);
     link->pid = 0;
     if (awake == link)
-        awake = NULL;
+        awake = nullptr;
     return how;
 }
 
@@ -128,7 +128,7 @@ void end_worker(worker_link *link) {
 void quiet_cpus(void) {
     if (awake)
         kill(-awake->pid, SIGSTOP);
-    awake = NULL;
+    awake = nullptr;
 }
 
 static void explain_death(int how, verdict *result) {
@@ -149,14 +149,14 @@ static reply await_reply(worker_link *link, const request *asked, double deadlin
         if (!ready && asked->step != STEP_TURN)
             do_chore();
     }
-    reply answer = {0};
+    reply answer = {};
     if (ready <= 0 || watched[1].revents) {
         reap(link);
         reject(&answer.verdict, STATUS_TIMEOUT,
                "no answer within --timeout (%g s): a hang, or slower than predicted",
                asked->settings.timeout);
     } else if (recv(link->socket, &answer, sizeof answer, 0) != sizeof answer) {
-        answer = (reply){0};
+        answer = (reply){};
         explain_death(reap(link), &answer.verdict);
     } else if (answer.worker_ends) {
         reap(link);
@@ -178,7 +178,7 @@ reply ask_worker(worker_link *link, const request *asked, double deadline_second
         awake = link;
     }
     send(link->socket, asked, sizeof *asked, MSG_NOSIGNAL);
-    verdict so_far = {0};
+    verdict so_far = {};
     bool recording = false;
     for (;;) {
         answer = await_reply(link, asked, deadline_seconds);

@@ -15,7 +15,7 @@ typedef struct {
     workbench *within;        /* under --profile the steps run here, in this process */
     device_info info;
     double rested_at; /* when its device will have recovered from the last heavy case */
-    vigil *watch;     /* kept up while a turn lasts; may be NULL */
+    vigil *watch;     /* kept up while a turn lasts; may be nullptr */
 } worker_link;
 
 /* Makes the shared operand files. Unless profiling, SIGINT, SIGTERM and SIGHUP then only set

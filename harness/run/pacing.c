@@ -3,7 +3,7 @@
 #include "harness/run/protocol.h"
 
 /* From this size on, a product can hold a GPU at its power cap. */
-static const double HEAVY_FLOPS = 0x1p32;
+static constexpr double HEAVY_FLOPS = 0x1p32;
 
 static const pacing on_cpu = {1e-3, 0.01, 1, 3e-3, 0.03, 100, 1};
 static const pacing counted_on_cpu = {2.5e-4, 0.01, 1, 3e-3, 0.03, 100, 1};

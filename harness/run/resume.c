@@ -30,7 +30,7 @@ void free_earlier_run(earlier_run *earlier) {
 
 const record *earlier_result(const earlier_run *earlier, const record *wanted) {
     record **found = tfind(wanted, &earlier->tree, compare_records);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static const char *obstacle(const saved_file *file, const saved_program *old, const options *given,
@@ -50,7 +50,7 @@ static const char *obstacle(const saved_file *file, const saved_program *old, co
     if (!found && given->shard.count)
         found = difference_at(old->about, now, "shards");
     cJSON_Delete(now);
-    char *key = old->count ? program_key(given, &file->results[old->first].record) : NULL;
+    char *key = old->count ? program_key(given, &file->results[old->first].record) : nullptr;
     if (!found && key && strcmp(key, old->key) != 0) {
         SET_TEXT(text, "its program %.200s would now be %.200s", old->key, key);
         found = text;

@@ -9,7 +9,7 @@
 typedef struct {
     saved_file file;
     void *tree;                   /* its results, by backend and case */
-    const planned_case **planned; /* for each result, its case in this run, or NULL */
+    const planned_case **planned; /* for each result, its case in this run, or nullptr */
 } earlier_run;
 
 /* Empty without --resume, or if there is no file yet. */
@@ -26,7 +26,7 @@ void copy_earlier_run(const earlier_run *earlier, results *saved);
 /* Notes this run's command in the programs that were copied. */
 void record_resumption(results *saved);
 
-/* The saved result of this backend and case, or NULL. */
+/* The saved result of this backend and case, or nullptr. */
 const record *earlier_result(const earlier_run *earlier, const record *wanted);
 
 #endif

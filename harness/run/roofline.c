@@ -1,13 +1,13 @@
 #include "harness/run/roofline.h"
 
-const char *const bound_names[] = {"arithmetic", "memory", "launch", NULL};
+const char *const bound_names[] = {"arithmetic", "memory", "launch", nullptr};
 
 roofline survey_device(const operands *data, int threads, timer_kind timer, double patience) {
     const device_methods *on = data->device;
     /* With an alpha of 0, a kernel need neither multiply nor read. */
     double peak = data->item.alpha != 0 ? on->peak_flops(data->item.dtype, threads, patience) : NAN;
     if (isnan(peak))
-        return (roofline){0};
+        return (roofline){};
     stretch matrices[OPERAND_COUNT];
     for (int which = 0; which < OPERAND_COUNT; which++) {
         const matrix *m = &data->of[which].view;
@@ -16,7 +16,7 @@ roofline survey_device(const operands *data, int threads, timer_kind timer, doub
     }
     double reading = on->read_seconds(matrices, threads, data->cold);
     if (isnan(reading))
-        return (roofline){0};
+        return (roofline){};
     return (roofline){{
         [BOUND_ARITHMETIC] = 1e9 * case_flops(&data->item) / peak,
         [BOUND_MEMORY] = 1e9 * reading,

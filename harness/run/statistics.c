@@ -49,7 +49,7 @@ void pool_turns(series *s, size_t count_before, size_t turns_before) {
 void free_series(series *s) {
     free(s->samples);
     free(s->turn_medians);
-    *s = (series){0};
+    *s = (series){};
 }
 
 /* How many of `count` sorted values can go from each end, with the rest still holding the median

@@ -2,7 +2,6 @@
 #ifndef HARNESS_RUN_STATISTICS_H
 #define HARNESS_RUN_STATISTICS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Six turns are the fewest whose extremes hold the median with 95% confidence. */

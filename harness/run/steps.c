@@ -9,7 +9,7 @@
 
 static void open_device(workbench *bench, const request *asked, reply *answer) {
     bench->device = &host_device;
-    const char *reason = NULL;
+    const char *reason = nullptr;
     if (asked->device == MMB_GPU)
 #ifdef WITH_CUDA
         bench->device = &gpu_device;
@@ -57,7 +57,7 @@ static void open_slot(backend_slot *place, const request *asked, reply *answer) 
         .threads = threads,
         .dtypes = methods->dtypes ? methods->dtypes : MMB_TYPE(MMB_F32),
     };
-    const char *reason = methods->open ? methods->open(&library) : NULL;
+    const char *reason = methods->open ? methods->open(&library) : nullptr;
     if (reason)
         reject(&answer->verdict, STATUS_SKIPPED, "%s", reason);
     answer->dtypes = methods->dtypes = library.dtypes;
@@ -89,7 +89,7 @@ static bool first_call(trial *t, double started, reply *answer) {
         return false;
     answer->first_call_seconds = t->fastest_call;
     double spent = monotonic_seconds() - started;
-    if (data->settings.profile || fits_timeout(t, spent, &(verdict){0}))
+    if (data->settings.profile || fits_timeout(t, spent, &(verdict){}))
         return true;
     /* The first call may have been slow only because it was the first. */
     if (spent + 2 * t->fastest_call < data->settings.timeout &&
@@ -100,7 +100,7 @@ static bool first_call(trial *t, double started, reply *answer) {
 
 static bool check_reference_quietly(const trial *t, accuracy *error, verdict *result) {
     trial quiet = *t;
-    quiet.witness = NULL;
+    quiet.witness = nullptr;
     return check_reference(&quiet, error, result);
 }
 
@@ -109,7 +109,7 @@ static double own_seconds(const trial *t) { return monotonic_seconds() - t->call
 
 static void check_all(trial *t, double started, reply *answer) {
     enum { REST_OF_CHECKS = 12 }; /* in reference checks, each of which reads the operands once */
-    verdict *result = &answer->verdict, reference = {0};
+    verdict *result = &answer->verdict, reference = {};
     if (t->data->settings.check == CHECK_REFERENCE) {
         check_reference(t, &answer->error, result);
         return;
@@ -132,7 +132,7 @@ static void check_all(trial *t, double started, reply *answer) {
     } else if (!close_enough) {
         *result = reference;
         fill_timed_data(t->data);
-        call_on_timed_data(t, NULL);
+        call_on_timed_data(t, nullptr);
         check_reference(t, &answer->error, result);
     }
 }
@@ -142,7 +142,7 @@ static void check_all(trial *t, double started, reply *answer) {
 static void check_after_timing(backend_slot *place, verdict *result) {
     const double unlike_the_result = 96;
     trial *t = &place->trial;
-    verdict reference = {0};
+    verdict reference = {};
     if (!check_untouched(t->data, result)) {
         testify(t, result);
         return;
@@ -153,9 +153,9 @@ static void check_after_timing(backend_slot *place, verdict *result) {
         take_sample(&place->watch);
         t->calling += monotonic_seconds() - start;
     } else {
-        call_on_timed_data(t, NULL);
+        call_on_timed_data(t, nullptr);
     }
-    if (!check_reference_quietly(t, &(accuracy){0}, &reference)) {
+    if (!check_reference_quietly(t, &(accuracy){}, &reference)) {
         APPEND(reference.reason, "; it was right before the timing");
         testify(t, &reference);
     }
@@ -187,10 +187,10 @@ static void admit(workbench *bench, backend_slot *place, const request *asked, r
     if (t->call.variants > 1 && !asked->settings.profile) {
         load_timed_data(data);
         choose_variant(t, asked->may_record);
-        call_on_timed_data(t, NULL);
+        call_on_timed_data(t, nullptr);
     }
     const char *kernel =
-        place->backend.methods.describe ? place->backend.methods.describe(&t->call) : NULL;
+        place->backend.methods.describe ? place->backend.methods.describe(&t->call) : nullptr;
     SET_TEXT(answer->kernel, "%s", kernel ? kernel : "");
     answer->cold = data->cold && !place->copies.data;
     answer->error = (accuracy){NAN, NAN, NAN};
@@ -237,7 +237,7 @@ static void release(workbench *bench) {
 void run_step(workbench *bench, const request *asked, reply *answer) {
     double start = monotonic_seconds();
     backend_slot *place = &bench->slots[asked->slot];
-    *answer = (reply){0};
+    *answer = (reply){};
     if (asked->reload)
         load_timed_data(&bench->data);
     else if (asked->step == STEP_ARM || asked->step == STEP_INSPECT)

@@ -11,7 +11,7 @@ const char *const timer_names[TIMER_COUNT] = {"clock", "graph", "events", "event
 enum { MOST_GPU_CALLS = 512, MOST_HOST_CALLS = 1 << 24 };
 
 /* A call this long needs no second opinion on its time. */
-static const double LONG_CALL = 0.1;
+static constexpr double LONG_CALL = 0.1;
 
 static void start_batch(void *context) {
     stopwatch *watch = context;
@@ -41,7 +41,7 @@ static work batch_of(stopwatch *watch) {
 void stop_stopwatch(stopwatch *watch) {
     if (watch->recording)
         watch->t->data->device->discard(watch->recording);
-    watch->recording = NULL;
+    watch->recording = nullptr;
 }
 
 static bool record_batch(stopwatch *watch) {
@@ -65,12 +65,12 @@ static bool work_escapes(stopwatch *watch) {
 /* A launch on some other stream runs at once, and is missing from the recording. */
 static bool replay_is_right(stopwatch *watch) {
     trial quiet = *watch->t;
-    quiet.witness = NULL;
+    quiet.witness = nullptr;
     if (quiet.data->settings.check == CHECK_NONE)
         return true;
     fill_timed_operand(quiet.data, OPERAND_C);
     quiet.data->device->time(batch_of(watch), watch->recording, false);
-    return check_reference(&quiet, &(accuracy){0}, &(verdict){0});
+    return check_reference(&quiet, &(accuracy){}, &(verdict){});
 }
 
 timer_kind choose_timer(trial *t, bool may_record) {
@@ -120,7 +120,7 @@ static double time_uncrowded_batch(stopwatch *watch) {
 }
 
 static double sample_round_trips(stopwatch *watch) {
-    double parts[PART_COUNT] = {0};
+    double parts[PART_COUNT] = {};
     for (int64_t trip = 0; trip < watch->batches; trip++)
         time_round_trip(watch->copies, batch_of(watch), parts);
     watch->call_seconds = 0;

@@ -49,7 +49,7 @@ static size_t start_records(sweep *s, const planned_case *planned) {
 
 static void require_baseline(const sweep *s) {
     const char *name = s->given->baseline;
-    const backend_choice *baseline = name ? find_choice(&s->backends, name) : NULL;
+    const backend_choice *baseline = name ? find_choice(&s->backends, name) : nullptr;
     if (name && !baseline)
         die("the baseline '%s' is not among the backends of this run; add it with --backend", name);
     if (name && *baseline->unavailable)
@@ -58,7 +58,7 @@ static void require_baseline(const sweep *s) {
 
 /* Under --futhark-program a result is known by its shape alone. */
 static void require_distinct_names(const sweep *s) {
-    const bench_case *twin = s->given->futhark_program ? find_repeated_shape(&s->cases) : NULL;
+    const bench_case *twin = s->given->futhark_program ? find_repeated_shape(&s->cases) : nullptr;
     if (twin || (s->given->futhark_program && s->field.count > 1 && s->cases.count))
         die("under --futhark-program two results would share the name %s; choose one %s",
             dataset_stem(twin ? twin : &s->cases.items[0]->item).text,
@@ -218,7 +218,7 @@ static int run_cases(sweep *s) {
         }
         add_to_digest(&s->summary, s->records, s->field.count);
     }
-    set_chore(NULL, NULL);
+    set_chore(nullptr, nullptr);
     if (done && is_worth_saving(s))
         save_results(&s->saved, done == s->cases.count);
     print_table_foot(&t);

@@ -38,13 +38,13 @@ void extend_timeline(timeline *line, const double *call_seconds, int count, doub
 
 void free_timeline(timeline *line) {
     free(line->points);
-    *line = (timeline){0};
+    *line = (timeline){};
 }
 
 double burst_ns(const timeline *line, double level_ns) {
     enum { FEWEST_LATER_POINTS = 6 };
     const timeline_point *p = line->points;
-    timeline_point first = {0};
+    timeline_point first = {};
     size_t i = 0;
     for (; i < line->count && point_seconds(&p[i]) - point_seconds(p) < 0.1; i++)
         first = joined(first, p[i]);

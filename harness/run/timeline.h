@@ -4,7 +4,6 @@
 
 #include "harness/run/vitals.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { MOST_POINTS = 256 };

@@ -43,7 +43,7 @@ double predict_copying(const operands *data) {
 
 bool open_host_copies(host_copies *copies, const operands *data, transfer_kind kind,
                       verdict *result) {
-    *copies = (host_copies){kind == TRANSFER_NONE ? NULL : data, kind};
+    *copies = (host_copies){kind == TRANSFER_NONE ? nullptr : data, kind};
     if (!copies->data)
         return true;
     double needed = all_bytes(data);
@@ -64,7 +64,7 @@ void close_host_copies(host_copies *copies) {
         if (copies->of[which])
             (copies->kind == TRANSFER_PINNED ? copies->data->device->release_pinned
                                              : host_device.release)(copies->of[which]);
-    *copies = (host_copies){0};
+    *copies = (host_copies){};
 }
 
 void keep_inputs(const host_copies *copies) {

@@ -8,7 +8,7 @@ enum { PART_UPLOAD, PART_KERNEL, PART_DOWNLOAD, PART_COUNT };
 extern const char *const part_names[PART_COUNT];
 
 typedef struct {
-    const operands *data; /* NULL without a transfer */
+    const operands *data; /* nullptr without a transfer */
     transfer_kind kind;
     char *of[OPERAND_COUNT + 1]; /* the inputs, and then the result; C's only if it is read */
 } host_copies;

@@ -5,11 +5,12 @@
 
 const char *const sensor_names[SENSOR_COUNT] = {"clock_mhz", "temperature_c", "power_w"};
 const char *const throttle_names[THROTTLE_BITS] = {
-    NULL,         "clock setting", "power cap",     "hardware slowdown",
+    nullptr,      "clock setting", "power cap",     "hardware slowdown",
     "sync boost", "heat",          "hardware heat", "power brake"};
 
 /* Seconds between readings of the counter, and of the state. */
-static const double METER_PERIOD = 0.01, STATE_PERIOD = 0.05;
+static constexpr double METER_PERIOD = 0.01;
+static constexpr double STATE_PERIOD = 0.05;
 
 vigil new_vigil(void) { return (vigil){.latest = {{NAN, NAN, NAN}}}; }
 

@@ -5,8 +5,6 @@
 
 #include "harness/device/sensors.h"
 
-#include <stdbool.h>
-
 extern const char *const sensor_names[SENSOR_COUNT];
 
 enum { THROTTLE_BITS = 8, TURN_READINGS = 64 };

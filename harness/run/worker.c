@@ -58,7 +58,7 @@ int worker_main(char **descriptors) {
     int *files[] = {&supervisor, &operand_files[0], &operand_files[1], &operand_files[2]};
     for (size_t i = 0; i < COUNT(files); i++) {
         if (!descriptors[i] ||
-            fcntl(*files[i] = (int)strtol(descriptors[i], NULL, 10), F_SETFD, FD_CLOEXEC) != 0)
+            fcntl(*files[i] = (int)strtol(descriptors[i], nullptr, 10), F_SETFD, FD_CLOEXEC) != 0)
             die("%s is not for use by hand", WORKER_COMMAND);
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -71,7 +71,7 @@ int worker_main(char **descriptors) {
     signal(SIGHUP, SIG_IGN);
     signal(SIGTTOU, SIG_IGN); /* a background process group may still print */
 
-    setvbuf(stdout, NULL, _IOLBF, 0); /* or a crash would lose what a backend printed */
+    setvbuf(stdout, nullptr, _IOLBF, 0); /* or a crash would lose what a backend printed */
 
     static workbench bench = {.witness = report_wrong};
     while (recv(supervisor, &asked, sizeof asked, 0) == sizeof asked) {

@@ -103,7 +103,7 @@ static void merge_box(const cpu_plan *plan, const mmb_call *call, const box *tas
 
 static char *scratch_of(const cpu_plan *plan, const mmb_call *call, int64_t index) {
     return plan->scratch_bytes ? (char *)call->workspace + (size_t)index * plan->scratch_bytes
-                               : NULL;
+                               : nullptr;
 }
 
 static void run_task(const cpu_plan *plan, const mmb_call *call, const box *task, char *scratch) {
@@ -143,7 +143,7 @@ static void run_whole_tasks(const cpu_plan *plan, const mmb_call *call, int64_t 
 }
 
 /* Not inlined, since its frame would cost a tiny product more than the arithmetic does. */
-__attribute__((noinline)) static void run_tasks(const cpu_plan *plan, const mmb_call *call) {
+[[gnu::noinline]] static void run_tasks(const cpu_plan *plan, const mmb_call *call) {
     int64_t next = 0;
     if (plan->threads == 1) {
         run_whole_tasks(plan, call, 0, 1, &next);

@@ -3,7 +3,6 @@
 #ifndef KERNELS_CPU_LEAVES_H
 #define KERNELS_CPU_LEAVES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A as rows x depth, or B as columns x depth. At least one of the steps is 1. */

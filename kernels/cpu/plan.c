@@ -36,7 +36,7 @@ static int64_t even_part(int64_t size, int64_t parts, int64_t unit) {
 
 /* A step along a size of 1 is never taken, so it counts as contiguous. */
 static strided operand(int64_t outer, int64_t depth, int64_t leading, bool along_outer) {
-    return (strided){NULL, along_outer || outer == 1 ? 1 : leading,
+    return (strided){nullptr, along_outer || outer == 1 ? 1 : leading,
                      !along_outer || depth == 1 ? 1 : leading};
 }
 
@@ -48,7 +48,7 @@ static cpu_plan oriented(const mmb_problem *p, const leaves *kernels, method how
                      how,
                      swapped,
                      {p->batch, p->m, p->n, p->k},
-                     {.a = a, .b = b, .c = {NULL, ldc, 1}},
+                     {.a = a, .b = b, .c = {nullptr, ldc, 1}},
                      p->stride_a,
                      p->stride_b,
                      p->stride_c};
@@ -57,7 +57,7 @@ static cpu_plan oriented(const mmb_problem *p, const leaves *kernels, method how
                           how,
                           swapped,
                           {p->batch, p->n, p->m, p->k},
-                          {.a = b, .b = a, .c = {NULL, 1, ldc}},
+                          {.a = b, .b = a, .c = {nullptr, 1, ldc}},
                           p->stride_b,
                           p->stride_a,
                           p->stride_c};
@@ -247,7 +247,7 @@ cpu_plan plan_cpu_gemm(const mmb_problem *p, const leaves *const *choices, int t
             for (int swapped = 0; swapped < 2; swapped++) {
                 cpu_plan form = oriented(p, *choices, how, swapped);
                 for (form.threads = threads; form.threads && is_possible(&form); form.threads /= 2)
-                    try_shares(&s, &form, (int64_t[AXES]){0}, BATCHES, form.threads);
+                    try_shares(&s, &form, (int64_t[AXES]){}, BATCHES, form.threads);
             }
         }
     assert(s.best.leaves); /* METHOD_OUTER on one thread is always possible */

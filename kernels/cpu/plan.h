@@ -29,7 +29,7 @@ typedef struct {
     size_t packed_b_at, stage_at, scratch_bytes; /* for each thread; the packed A is first */
 } cpu_plan;
 
-/* `choices` ends with NULL. */
+/* `choices` ends with nullptr. */
 cpu_plan plan_cpu_gemm(const mmb_problem *p, const leaves *const *choices, int threads);
 void describe_cpu_plan(const cpu_plan *plan, char *text, size_t size);
 

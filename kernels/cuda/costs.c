@@ -37,7 +37,7 @@ const kernel_costs *costs_of(const gpu_plan *plan) {
         if (row->element_bytes == mmb_size(plan->args.dtype) && row->awkward == is_awkward(plan) &&
             strcmp(row->kernel, name.text) == 0)
             return &row->costs;
-    return NULL;
+    return nullptr;
 }
 
 kernel_costs nominal_costs(mmb_dtype dtype, const gpu_kernel *kernel) {

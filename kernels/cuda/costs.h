@@ -66,7 +66,7 @@ extern const fitted_kernel fitted_kernels[];
 /* A kernel has other costs when its loads are narrow or scattered. */
 bool is_awkward(const gpu_plan *plan);
 
-/* NULL for a kernel that has not been calibrated. */
+/* nullptr for a kernel that has not been calibrated. */
 const kernel_costs *costs_of(const gpu_plan *plan);
 
 /* Without costs, it goes by the card's peak rates. */

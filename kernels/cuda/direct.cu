@@ -190,42 +190,57 @@ __global__ void __launch_bounds__(THREADS) short_k(const __grid_constant__ gemm_
 /* A batch takes the same registers in every type. */
 template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel long_k_kernel() {
     constexpr int BATCH = sizeof(T) == 8 ? WORDS / 2 : WORDS;
-    gpu_kernel kernel = {FAMILY_LONG_K,
-                         "fma",
-                         75,
-                         ROWS,
-                         COLS,
-                         BATCH * THREADS,
-                         0,
-                         THREADS,
-                         greater(1, 512 / THREADS),
-                         1};
+    gpu_kernel kernel = {.family = FAMILY_LONG_K,
+                         .unit = "fma",
+                         .oldest_arch = 75,
+                         .rows = ROWS,
+                         .cols = COLS,
+                         .depth = BATCH * THREADS,
+                         .threads = THREADS,
+                         .resident = greater(1, 512 / THREADS),
+                         .cluster = 1};
     kernel.splits_k = true;
     kernel.chains = THREADS;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES;
-    for_each_layout([&](auto a, auto b) {
-        kernel.entries[2 * a + b] = reinterpret_cast<const void *>(
-            long_k<T, ROWS, COLS, BATCH, THREADS, decltype(a)::value, decltype(b)::value>);
+    for_each_layout([&]<bool A, bool B> {
+        kernel.entries[2 * A + B] =
+            reinterpret_cast<const void *>(long_k<T, ROWS, COLS, BATCH, THREADS, A, B>);
     });
     return kernel;
 }
 
 template <typename T, int DEPTH, int THREADS> gpu_kernel vector_kernel() {
     constexpr int ROWS = 64, RESIDENT = greater(1, (sizeof(T) == 8 ? 768 : 1024) / THREADS);
-    gpu_kernel kernel = {FAMILY_VECTOR, "fma", 75, ROWS, 1, DEPTH, 0, THREADS, RESIDENT, 1};
+    gpu_kernel kernel = {.family = FAMILY_VECTOR,
+                         .unit = "fma",
+                         .oldest_arch = 75,
+                         .rows = ROWS,
+                         .cols = 1,
+                         .depth = DEPTH,
+                         .threads = THREADS,
+                         .resident = RESIDENT,
+                         .cluster = 1};
     kernel.splits_k = true;
     kernel.chains = THREADS / WARP;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, 1, THREADS / WARP>::BYTES;
-    for_each_layout([&](auto a, auto b) {
-        kernel.entries[2 * a + b] = reinterpret_cast<const void *>(
-            by_vector<T, ROWS, DEPTH, THREADS, RESIDENT, decltype(a)::value>);
+    for_each_layout([&]<bool A, bool B> {
+        kernel.entries[2 * A + B] =
+            reinterpret_cast<const void *>(by_vector<T, ROWS, DEPTH, THREADS, RESIDENT, A>);
     });
     return kernel;
 }
 
 template <typename T, int ROWS, int COLS, int BATCH> gpu_kernel short_k_kernel() {
     constexpr int THREADS = 128;
-    gpu_kernel kernel = {FAMILY_SHORT_K, "fma", 75, ROWS, COLS, BATCH, 0, THREADS, 8, 1};
+    gpu_kernel kernel = {.family = FAMILY_SHORT_K,
+                         .unit = "fma",
+                         .oldest_arch = 75,
+                         .rows = ROWS,
+                         .cols = COLS,
+                         .depth = BATCH,
+                         .threads = THREADS,
+                         .resident = 8,
+                         .cluster = 1};
     for (const void *&entry : kernel.entries)
         entry = reinterpret_cast<const void *>(short_k<T, ROWS, COLS, BATCH, THREADS>);
     return kernel;

@@ -14,7 +14,9 @@ using bits16 = uint16_t;
 
 template <typename T> using sum_of = std::conditional_t<sizeof(T) == 8, double, float>;
 
-template <typename T, int COUNT> struct alignas(sizeof(T) * COUNT) pack { T at[COUNT]; };
+template <typename T, int COUNT> struct alignas(sizeof(T) * COUNT) pack {
+    T at[COUNT];
+};
 
 template <typename T> constexpr int PER_16_BYTES = 16 / sizeof(T);
 

@@ -53,7 +53,7 @@ static void plan_split(const mmb_problem *p, const mmb_problem *halves, emulatio
 
 bool plan_emulation(const mmb_problem *p, const gpu_card *card, const gpu_kernel *forced,
                     emulation_plan *plan) {
-    *plan = (emulation_plan){0};
+    *plan = (emulation_plan){};
     if (!choose_plan(p, card, chains_for(p), &plan->native))
         return false;
     mmb_problem halves = problem_of_halves(p);
@@ -70,7 +70,7 @@ bool plan_emulation(const mmb_problem *p, const gpu_card *card, const gpu_kernel
     }
     plan->why_native = !forced && p->k < SHORTEST_K ? "K is short"
                        : !plan->halves.kernel       ? "it is faster here"
-                                                    : NULL;
+                                                    : nullptr;
     if (plan->why_native)
         plan->workspace_bytes = plan->native.workspace_bytes;
     return true;
@@ -125,7 +125,7 @@ const char *why_native(const emulation_plan *plan, const mmb_call *call) {
         return plan->why_native;
     cudaMemcpy(&findings, findings_of(plan, call), sizeof findings, cudaMemcpyDeviceToHost);
     if (split_is_safe(findings))
-        return NULL;
+        return nullptr;
     return (findings | findings >> SPLIT_FINDING_BITS) & SPLIT_OUT_OF_RANGE
                ? "the data is near the ends of the range"
                : "the data spans too wide a range";

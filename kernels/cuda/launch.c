@@ -4,11 +4,13 @@
 
 enum { BARRIER_BYTES = 1024 }; /* static shared memory, with its alignment */
 
-const char *cuda_complaint(cudaError_t error) { return error ? cudaGetErrorString(error) : NULL; }
+const char *cuda_complaint(cudaError_t error) {
+    return error ? cudaGetErrorString(error) : nullptr;
+}
 
 const char *inspect_card(gpu_card *card) {
     int index = 0;
-    struct cudaFuncAttributes code = {0};
+    struct cudaFuncAttributes code = {};
     cudaError_t error = cudaGetDevice(&index);
     error = error ? error
                   : cudaDeviceGetAttribute(&card->multiprocessors, cudaDevAttrMultiProcessorCount,
@@ -20,7 +22,7 @@ const char *inspect_card(gpu_card *card) {
     error = error ? error : cudaFuncGetAttributes(&code, direct_f32[0].entries[0]);
     card->arch = code.ptxVersion;
     card->shared_bytes -= BARRIER_BYTES;
-    return error ? cuda_complaint(error) : card->arch >= HOPPER ? load_map_encoder() : NULL;
+    return error ? cuda_complaint(error) : card->arch >= HOPPER ? load_map_encoder() : nullptr;
 }
 
 const char *prepare_plan(const gpu_plan *plan, const gpu_card *card) {
@@ -45,7 +47,7 @@ const char *launch_repack(const void *entry, repack_args *args, const gpu_card *
                           void *stream) {
     cudaLaunchConfig_t config = {
         {args->jobs[0].blocks + args->jobs[1].blocks, 1, 1}, {REPACK_THREADS, 1, 1}, 0, stream};
-    return config.gridDim.x ? launch(entry, config, 1, (void *[]){args}, card) : NULL;
+    return config.gridDim.x ? launch(entry, config, 1, (void *[]){args}, card) : nullptr;
 }
 
 const char *launch_plan(const gpu_plan *plan, const gpu_card *card, const mmb_call *call) {

@@ -1,4 +1,4 @@
-/* Runs a plan. Each function returns CUDA's error, or NULL. */
+/* Runs a plan. Each function returns CUDA's error, or nullptr. */
 #ifndef KERNELS_CUDA_LAUNCH_H
 #define KERNELS_CUDA_LAUNCH_H
 

@@ -20,7 +20,7 @@ template <typename T, typename Panel, int STEP> class panel_loader {
     static_assert(WIDTH <= LOADERS && Panel::LINES <= LOADERS);
 
     /* How far apart a thread's lines are, when each of its copies has COUNT elements. */
-    template <int COUNT> static constexpr int APART = LOADERS *COUNT / WIDTH;
+    template <int COUNT> static constexpr int APART = LOADERS * COUNT / WIDTH;
     static constexpr int LANES = WIDTH / CHUNK;
     static_assert(SIZE > 2 ||
                   (APART<CHUNK> % 8 == 0 && Panel::LINES % (WARP / lesser(LANES, WARP)) == 0));

@@ -27,7 +27,7 @@ const gpu_kernel *kernel_at(mmb_dtype dtype, int index) {
         for (const gpu_kernel *kernel = *table; kernel->unit; kernel++)
             if (!index--)
                 return kernel;
-    return NULL;
+    return nullptr;
 }
 
 kernel_name name_kernel(const gpu_kernel *kernel) {
@@ -68,7 +68,7 @@ gpu_operand view_operand(const mmb_problem *p, int which) {
     if ((along_k ? outer : p->k) == 1)
         leading = 0;
     int64_t steps = leading | (p->batch > 1 ? stride : 0);
-    return (gpu_operand){NULL,
+    return (gpu_operand){nullptr,
                          along_k ? leading : 1,
                          along_k ? 1 : leading,
                          stride,
@@ -182,7 +182,7 @@ static void plan_repack(gpu_plan *plan, int which, gpu_operand *operand) {
         (size_t)parts_of((int64_t)plan->workspace_bytes, CACHE_LINE) * CACHE_LINE;
     plan->workspace_bytes =
         plan->repack_offsets[which] + (size_t)(job->to_batch_step * plan->args.batch * size);
-    *operand = (gpu_operand){NULL,
+    *operand = (gpu_operand){nullptr,
                              along_k ? job->to_step : 1,
                              along_k ? 1 : job->to_step,
                              job->to_batch_step,
@@ -248,7 +248,7 @@ static opening opening_of(const gpu_plan *plan, const gpu_operand *operand, int6
     }
     const int64_t line_bytes = width * size / 16 * 16;
     if (line_bytes < CACHE_LINE)
-        return (opening){0};
+        return (opening){};
     const int64_t grains = parts_of(lines * line_bytes, (int64_t)grain * plan->blocks),
                   piece_bytes = (int64_t)fmin(LARGEST_PIECE, (double)(grain * grains)),
                   in_line = parts_of(line_bytes, piece_bytes);

@@ -27,7 +27,7 @@ static inline int64_t split_depth(const gemm_args *args) {
     return depth < args->k ? depth : args->k;
 }
 
-/* The kernels for a type, by index, until NULL. */
+/* The kernels for a type, by index, until nullptr. */
 const gpu_kernel *kernel_at(mmb_dtype dtype, int index);
 
 typedef struct {

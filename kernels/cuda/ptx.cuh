@@ -54,7 +54,7 @@ template <typename T> DEVICE void walk(T *&pointer, int64_t bytes) {
 
 /* On Hopper a kernel may start while the one before it ends, which hides most of the launch. It
  * must load and store no global memory before this returns. */
-DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" ::: "memory"); }
+DEVICE void wait_for_earlier_kernels() { ON_HOPPER("griddepcontrol.wait;" :: : "memory"); }
 DEVICE void let_next_kernel_start() { ON_HOPPER("griddepcontrol.launch_dependents;"); }
 
 /* A hint, which brings nothing nearer than L2 and so can never yield stale data. */
@@ -214,14 +214,12 @@ struct alignas(8) barrier {
     DEVICE void arrive_in_block(unsigned rank) {
         ON_HOPPER("{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1; "
                   "mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(shared_address(this)),
-                  "r"(rank)
-                  : "memory");
+                  "r"(rank) : "memory");
     }
 
     DEVICE void arrive_expecting(int bytes) {
         ON_HOPPER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)),
-                  "r"(bytes)
-                  : "memory");
+                  "r"(bytes) : "memory");
     }
 
 #define WAIT_BY(instruction)                                        \
@@ -251,7 +249,7 @@ template <int THREADS> DEVICE void sync_first() {
 }
 
 DEVICE void sync_cluster() {
-    ON_HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    ON_HOPPER("barrier.cluster.arrive; barrier.cluster.wait;" :: : "memory");
 }
 
 /* All four warps of a group must call these together. */
@@ -264,7 +262,7 @@ template <int COUNT> DEVICE void give_registers() {
 
 /* Puts this thread's loads and stores of shared memory before those of the copy engine and the
  * tensor cores. */
-DEVICE void fence_shared() { ON_HOPPER("fence.proxy.async.shared::cta;" ::: "memory"); }
+DEVICE void fence_shared() { ON_HOPPER("fence.proxy.async.shared::cta;" :: : "memory"); }
 
 DEVICE void prefetch_map(const void *map) {
     ON_HOPPER("prefetch.tensormap [%0];" ::"l"(map) : "memory");
@@ -281,8 +279,7 @@ struct tile_source {
         "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes" modifiers \
         " [%0], [%1, {%3, %4, %5}], [%2]" operands "; }" ::"r"(shared_address(to)),             \
         "l"(from.map), "r"(shared_address(arrival)), "r"(x), "r"(line), "r"(batch),             \
-        "h"(uint16_t((1 << BLOCKS) - 1))                                                        \
-        : "memory")
+        "h"(uint16_t((1 << BLOCKS) - 1)) : "memory")
 
 /* To the same place in each of a cluster's BLOCKS. Data that other blocks read too gets no cache
  * hint at all, as even a neutral one slows it. */
@@ -300,8 +297,8 @@ DEVICE void copy_tile(void *to, tile_source from, barrier *arrival, int x, int l
 /* True in one lane of a warp that is all here, in a way that the compiler knows to be one lane. */
 DEVICE bool is_elected() {
     unsigned elected = 0;
-    ON_HOPPER("{ .reg .pred one; elect.sync _|one, 0xffffffff; selp.u32 %0, 1, 0, one; }"
-              : "=r"(elected));
+    ON_HOPPER("{ .reg .pred one; elect.sync _|one, 0xffffffff; selp.u32 %0, 1, 0, one; }" : "=r"(
+        elected));
     return elected;
 }
 

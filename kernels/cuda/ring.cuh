@@ -35,11 +35,18 @@ struct tiling {
 
     static gpu_kernel describe(kernel_family family, const char *unit, int oldest_arch,
                                operand_demand demand) {
-        gpu_kernel kernel = {family, unit,   oldest_arch, CLUSTER * ROWS, COLS,
-                             DEPTH,  STAGES, THREADS,     RESIDENT,       CLUSTER};
-        kernel.loaders = LOADERS;
-        kernel.demand = demand;
-        return kernel;
+        return {.family = family,
+                .unit = unit,
+                .oldest_arch = oldest_arch,
+                .rows = CLUSTER * ROWS,
+                .cols = COLS,
+                .depth = DEPTH,
+                .stages = STAGES,
+                .threads = THREADS,
+                .resident = RESIDENT,
+                .cluster = CLUSTER,
+                .loaders = LOADERS,
+                .demand = demand};
     }
 };
 

@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
-static __typeof__(cuTensorMapEncodeTiled) *encode;
+static typeof(cuTensorMapEncodeTiled) *encode;
 
 /* At run time, since the program must start where there is no driver. */
 const char *load_map_encoder(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    encode = driver ? dlsym(driver, "cuTensorMapEncodeTiled") : NULL;
-    return encode ? NULL : dlerror();
+    encode = driver ? dlsym(driver, "cuTensorMapEncodeTiled") : nullptr;
+    return encode ? nullptr : dlerror();
 }
 
 static CUtensorMapSwizzle swizzle_of(int bytes) {

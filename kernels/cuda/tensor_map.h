@@ -4,7 +4,7 @@
 
 #include "kernels/cuda/kernel.h"
 
-/* Returns why the driver's function cannot be had, or NULL. */
+/* Returns why the driver's function cannot be had, or nullptr. */
 const char *load_map_encoder(void);
 
 /* The matrix must be aligned. With `for_tensor_cores`, f32 is rounded to tf32 on its way. */

@@ -310,10 +310,10 @@ DEVICE_OUTLINED void finish_tile(const gemm_args &args, const tile_place &tile,
     });
 }
 
-/* Calls `use` with each pair of constants for A and B running along K. */
-template <typename Use> void for_each_layout(Use use) {
-    use(std::false_type(), std::false_type());
-    use(std::false_type(), std::true_type());
-    use(std::true_type(), std::false_type());
-    use(std::true_type(), std::true_type());
+/* The two template arguments of `use` say whether A and B run along K. */
+void for_each_layout(auto use) {
+    use.template operator()<false, false>();
+    use.template operator()<false, true>();
+    use.template operator()<true, false>();
+    use.template operator()<true, true>();
 }

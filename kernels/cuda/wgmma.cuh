@@ -66,8 +66,8 @@ template <typename Panel, typename T> DEVICE uint64_t panel_descriptor(unsigned 
            (start + (NEXT_SEGMENT / 16 << 16) + Panel::offset(0, step * 32 / sizeof(T)) / 16);
 }
 
-DEVICE void begin_products() { ON_HOPPER("wgmma.fence.sync.aligned;" ::: "memory"); }
-DEVICE void commit_products() { ON_HOPPER("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+DEVICE void begin_products() { ON_HOPPER("wgmma.fence.sync.aligned;" :: : "memory"); }
+DEVICE void commit_products() { ON_HOPPER("wgmma.commit_group.sync.aligned;" :: : "memory"); }
 
 template <int PENDING> DEVICE void wait_for_products() {
     ON_HOPPER("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
@@ -83,8 +83,7 @@ template <int COUNT> DEVICE void pin(float (&sums)[COUNT]) {
 /* Four 8 x 8 matrices of 16-bit elements, each row of which is named by one lane. */
 DEVICE void store_matrices(unsigned row, const unsigned (&words)[4]) {
     ON_HOPPER("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
-              "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
-              : "memory");
+              "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]) : "memory");
 }
 
 /* The copy engine leaves out what lies beyond the matrix. C leaves L2 before the operands do. */
@@ -93,8 +92,7 @@ DEVICE void store_tile(const void *map, unsigned from, int x, int line, int batc
               "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%2, %3, "
               "%4}], [%1], policy; } "
               "cp.async.bulk.commit_group;" ::"l"(map),
-              "r"(from), "r"(x), "r"(line), "r"(batch)
-              : "memory");
+              "r"(from), "r"(x), "r"(line), "r"(batch) : "memory");
 }
 
 /* Until all but PENDING of this thread's stores have read their shared memory. */

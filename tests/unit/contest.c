@@ -57,7 +57,7 @@ static void race_with(int64_t size, run_settings settings, double (*script)(int)
     for (int i = 0; i < ENTRANTS; i++)
         records[i] = (record){{size, size, size, 1}, .device = MMB_GPU};
     call_seconds = script;
-    run_contest(&f, MMB_GPU, records, NULL);
+    run_contest(&f, MMB_GPU, records, nullptr);
 }
 
 static void race(int64_t size, int64_t runs, double (*script)(int)) {
@@ -108,7 +108,7 @@ static void slow_calls_get_three_samples(void **state) {
 
 static void runs_gives_exactly_that_many(void **state) {
     for (int64_t runs = 1; runs < 3000; runs = 3 * runs + 1) {
-        reset(NULL);
+        reset(nullptr);
         race(64, runs, noisy);
         assert_int_equal(records[0].times.count, runs);
         assert_int_equal(records[1].times.count, runs);
@@ -118,19 +118,19 @@ static void runs_gives_exactly_that_many(void **state) {
 static void drift_favours_neither(void **state) {
     race(64, 0, drifting);
     assert_true(is_level(0.01));
-    reset(NULL);
+    reset(nullptr);
     race(8192, 0, warming);
     assert_true(is_level(0.002));
 }
 
 static void a_clock_that_swings_at_the_power_cap_is_averaged(void **state) {
     for (int phase = 0; phase < 20; phase++) {
-        reset(NULL);
+        reset(nullptr);
         now = phase / 20.0;
         race(8192, 0, phase % 2 ? swinging : lopsided);
         assert_true(is_level(0.005) && fabs(records[0].statistics.median / 1e6 - 1) < 0.006);
         assert_in_range(records[0].calls_per_sample, 950, 1050);
-        reset(NULL);
+        reset(nullptr);
         now = phase / 20.0;
         race(8192, 0, long_and_swinging);
         assert_float_equal(records[0].statistics.median / 35e6, 1, 0.006);
@@ -146,7 +146,7 @@ static void only_a_real_burst_is_reported(void **state) {
     race(8192, 0, bursting);
     assert_true(records[0].burst_ns == 1e6 && records[0].statistics.median == 1.2e6);
     for (int phase = 0; phase < 50; phase++) {
-        reset(NULL);
+        reset(nullptr);
         now = phase / 50.0;
         race(8192, 0, swinging);
         assert_true(records[0].burst_ns == 0);
@@ -181,7 +181,7 @@ static void the_interval_holds_the_median_19_times_in_20(void **state) {
     enum { TRIALS = 2000 };
     int held = 0;
     for (uint64_t attempt = 0; attempt < TRIALS; attempt++) {
-        series s = {0};
+        series s = {};
         for (uint64_t turn = 0; turn < FEWEST_TURNS + attempt % 30; turn++) {
             double level = 1 + (double)pick(hashed(attempt, turn), 1000) / 1000;
             add_turn(&s, (double[]){level, level, level, level}, 4); /* fully correlated */
@@ -210,5 +210,5 @@ int main(void) {
         TEST(one_backend_that_needs_events_gives_them_to_all),
         TEST(the_interval_holds_the_median_19_times_in_20),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

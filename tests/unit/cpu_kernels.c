@@ -56,7 +56,7 @@ static double expected_element(const mmb_call *call, int64_t batch, int64_t i, i
 /* Inside a parallel region, OpenMP gives the kernel one thread whatever it asks for. */
 static void multiply(const mmb_backend *backend, const mmb_call *call, bool starved) {
 #pragma omp parallel num_threads(2) if (starved)
-#pragma omp master
+#pragma omp masked
     backend->multiply(call);
 }
 
@@ -103,15 +103,15 @@ static void every_method_is_exact(void **isa) {
                                         "packing A,",   "packing B,",    "packing A and B"};
     const mmb_backend *backend = find_builtin("openmp")->methods;
     setenv("MMBENCH_ISA", *isa, 1);
-    if (backend->open(&(mmb_library){0}))
+    if (backend->open(&(mmb_library){}))
         skip();
-    bool seen[COUNT(forms)] = {0};
+    bool seen[COUNT(forms)] = {};
     for (int round = 0; round < CASES; round++) {
         bench_case item =
             (round < LARGE_CASES ? large_case : random_case)(round % 2 ? MMB_F32 : MMB_F64);
         const char *name = check_case(backend, &item);
         for (size_t i = 0; i < COUNT(forms); i++)
-            seen[i] |= strstr(name, forms[i]) != NULL;
+            seen[i] |= strstr(name, forms[i]) != nullptr;
     }
     for (size_t i = 0; i < COUNT(forms); i++)
         if (!seen[i])
@@ -124,5 +124,5 @@ int main(void) {
         cmocka_unit_test_prestate(every_method_is_exact, "avx2"),
         cmocka_unit_test_prestate(every_method_is_exact, "portable"),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

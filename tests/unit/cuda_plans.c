@@ -40,7 +40,7 @@ static void the_native_product_that_stands_by_has_few_blocks(void **state) {
                       k = 1500 + below(8500);
         const mmb_problem p = plain_problem(MMB_F32, m, n, k, round);
         emulation_plan plan;
-        assert_true(plan_emulation(&p, &fitted_card, NULL, &plan));
+        assert_true(plan_emulation(&p, &fitted_card, nullptr, &plan));
         assert_null(plan.why_native);
         assert_in_range(plan.native.blocks, 1, 30000);
     }
@@ -64,5 +64,5 @@ int main(void) {
         cmocka_unit_test(the_native_product_that_stands_by_has_few_blocks),
         cmocka_unit_test(a_tall_outer_product_is_not_stored_in_torn_runs),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 static unsigned code_of(mmb_dtype dtype, double value) {
-    uint16_t cells[4] = {0};
+    uint16_t cells[4] = {};
     mmb_store(dtype, cells, 0, value);
     return cells[0];
 }
@@ -81,5 +81,5 @@ int main(void) {
         cmocka_unit_test(every_code_rounds_to_nearest_even),
         cmocka_unit_test(cancelling_products_leave_at_most_128_ones),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -44,7 +44,7 @@ static FILE *nowhere;
 
 static int64_t setting(const char *name, int64_t otherwise) {
     const char *text = getenv(name);
-    return text ? strtoll(text, NULL, 10) : otherwise;
+    return text ? strtoll(text, nullptr, 10) : otherwise;
 }
 
 /* Valid until the next call. */
@@ -100,13 +100,13 @@ static void check_shape(shape one, void *context) {
 }
 
 static void shapes_are_valid_or_refused(void **state) {
-    int64_t shapes[COUNT(shape_files)] = {0}, refusals = 0;
+    int64_t shapes[COUNT(shape_files)] = {}, refusals = 0;
     FILE *errors = stderr;
     stderr = nowhere;
     for (int64_t round = setting("FUZZ_ROUNDS", 20000); round > 0; round--) {
         size_t form = (size_t)round % COUNT(shape_files);
-        refusals +=
-            read_shapes_file(mutant_of(shape_files[form]), "f", check_shape, &shapes[form]) != NULL;
+        refusals += read_shapes_file(mutant_of(shape_files[form]), "f", check_shape,
+                                     &shapes[form]) != nullptr;
     }
     stderr = errors;
     for (size_t form = 0; form < COUNT(shapes); form++)
@@ -116,7 +116,7 @@ static void shapes_are_valid_or_refused(void **state) {
 static void print_result(const saved_result *result) {
     const record *r = &result->record;
     table t = new_table(nowhere);
-    digest totals = {0};
+    digest totals = {};
     fit_case(&t, &r->item);
     fit_backend(&t, r);
     print_case(&t, r, 1);
@@ -134,7 +134,7 @@ static void results_are_whole_json_or_refused(void **state) {
     int64_t printed = 0;
     for (int64_t round = setting("FUZZ_ROUNDS", 20000); round > 0; round--) {
         saved_file file = parse_saved(mutant_of(result_files[round % 4 == 0]), "f");
-        cJSON *whole = *file.fault ? NULL : cJSON_ParseWithOpts(file.text, NULL, true);
+        cJSON *whole = *file.fault ? nullptr : cJSON_ParseWithOpts(file.text, nullptr, true);
         assert_true(*file.fault || whole);
         for (size_t i = 0; whole && !file.is_plain && i < file.count; i++, printed++)
             print_result(&file.results[i]);
@@ -150,7 +150,7 @@ int main(void) {
     nowhere = must(fopen("/dev/null", "w"));
     const struct CMUnitTest tests[] = {cmocka_unit_test(shapes_are_valid_or_refused),
                                        cmocka_unit_test(results_are_whole_json_or_refused)};
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     fclose(nowhere);
     return failures;
 }

@@ -93,10 +93,10 @@ static bool passes(bench_case item, const gpu_kernel *kernel, int round,
     /* Half the rounds have no guard bands, so that a memory checker sees each stray read. */
     run_settings settings = {
         .seed = draws, .rtol = NAN, .atol = NAN, .profile = round / 8 % 2 == 0};
-    device_info no_cache = {0};
+    device_info no_cache = {};
     operands data;
     trial t;
-    verdict result = {0};
+    verdict result = {};
     assert_true(open_operands(&data, &gpu_device, &no_cache, &item, &settings, &result));
     assert_true(open_forced_trial(&t, &gpu, &plan, &data, &result));
     bool right = check(&t, &result);
@@ -113,7 +113,7 @@ static void every_kernel_is_right(void **dtype) {
     if (no_gpu)
         skip();
     const char *wanted = getenv("ROUNDS");
-    int failures = 0, rounds = wanted ? (int)strtol(wanted, NULL, 10) : 32;
+    int failures = 0, rounds = wanted ? (int)strtol(wanted, nullptr, 10) : 32;
     const gpu_kernel *kernel;
     for (int index = 0; (kernel = kernel_at(*(mmb_dtype *)*dtype, index)); index++)
         for (int round = 0, before = failures; round < rounds && failures < before + 2; round++)
@@ -137,9 +137,11 @@ static void staged_kernels_hold_on_a_crowded_card(void **state) {
     assert_int_equal(failures, 0);
 }
 
-#define FOR_TYPE(dtype)                                                                            \
-    {                                                                                              \
-        "every_kernel_is_right_" #dtype, every_kernel_is_right, NULL, NULL, &(mmb_dtype) { dtype } \
+#define FOR_TYPE(dtype)                                                                          \
+    {                                                                                            \
+        "every_kernel_is_right_" #dtype, every_kernel_is_right, nullptr, nullptr, &(mmb_dtype) { \
+            dtype                                                                                \
+        }                                                                                        \
     }
 
 int main(int argc, char **argv) {
@@ -150,5 +152,5 @@ int main(int argc, char **argv) {
         FOR_TYPE(MMB_F64),  FOR_TYPE(MMB_F32),
         FOR_TYPE(MMB_TF32), FOR_TYPE(MMB_F16),
         FOR_TYPE(MMB_BF16), cmocka_unit_test(staged_kernels_hold_on_a_crowded_card)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

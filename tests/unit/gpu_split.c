@@ -36,8 +36,8 @@ static void open_case(bench_case item, const gpu_kernel *kernel) {
     run_settings settings = {.seed = draws, .rtol = NAN, .atol = NAN, .profile = below(2)};
     assert_true(plan_emulation(&p, &gpu.card, kernel, &plan));
     assert_true(
-        open_operands(&data, &gpu_device, &(device_info){0}, &item, &settings, &(verdict){0}));
-    assert_true(open_trial(&t, &backend, &data, &(verdict){0}));
+        open_operands(&data, &gpu_device, &(device_info){}, &item, &settings, &(verdict){}));
+    assert_true(open_trial(&t, &backend, &data, &(verdict){}));
 }
 
 static void close_case(void) {
@@ -62,7 +62,7 @@ static void every_check_takes_the_path_that_is_timed(void **state) {
             item.fill = (fill_kind)(round % FILL_COUNT);
             open_case(item, kernel);
             accuracy error;
-            verdict result = {0};
+            verdict result = {};
             fill_timed_data(&data);
             make_call(&t, item.alpha, item.beta);
             assert_passed(check_reference(&t, &error, &result), &result, item.fill != FILL_WIDE);
@@ -186,5 +186,5 @@ int main(void) {
         cmocka_unit_test(awkward_data_goes_to_native_arithmetic),
         cmocka_unit_test(ordinary_data_is_split),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,7 +20,7 @@ static atomic_bool has_ended;
 static void *spin(void *unused) {
     while (!has_ended) {
     }
-    return NULL;
+    return nullptr;
 }
 
 static long own_preemptions(void) {
@@ -36,7 +36,7 @@ static void confine(const pthread_t pool[2], const cpu_set_t *cpus) {
 
 static void pool_threads_that_share_a_cpu_are_parted(void **state) {
     enum { ROUNDS = 300, SEVERAL_TICKS_MICROSECONDS = 20000 };
-    cpu_set_t allowed, crowded = {0}, others, afterwards;
+    cpu_set_t allowed, crowded = {}, others, afterwards;
     sched_getaffinity(0, sizeof allowed, &allowed);
     if (CPU_COUNT(&allowed) < 2)
         skip();
@@ -47,7 +47,7 @@ static void pool_threads_that_share_a_cpu_are_parted(void **state) {
     sched_setaffinity(0, sizeof others, &others);
     pthread_t pool[2];
     for (int i = 0; i < 2; i++)
-        pthread_create(&pool[i], NULL, spin, NULL);
+        pthread_create(&pool[i], nullptr, spin, nullptr);
 
     /* A round says nothing if Linux parts them first, or if the caller loses its own CPU. */
     bool parted = false;
@@ -65,11 +65,11 @@ static void pool_threads_that_share_a_cpu_are_parted(void **state) {
     }
     has_ended = true;
     for (int i = 0; i < 2; i++)
-        pthread_join(pool[i], NULL);
+        pthread_join(pool[i], nullptr);
     assert_true(parted);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(pool_threads_that_share_a_cpu_are_parted)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

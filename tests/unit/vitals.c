@@ -38,7 +38,7 @@ static vigil start(double period) {
 static void backends_that_take_turns_each_get_their_own_power(void **state) {
     for (int trial = 0; trial < 50; trial++) {
         vigil v = start(0.01 * (double)(1 + below(10)));
-        vitals seen[2] = {0};
+        vitals seen[2] = {};
         for (int turn = 0; turn < 24; turn++)
             take_turn(&v, &seen[turn / 6 % 2], turn % 6 ? 0 : 0.15, 0.17, turn / 6 % 2 ? 700 : 200);
         assert_float_equal(metered_watts(&seen[0]), 200, 6);
@@ -48,7 +48,7 @@ static void backends_that_take_turns_each_get_their_own_power(void **state) {
 
 static void short_turns_give_a_state_but_no_energy(void **state) {
     vigil v = start(0.1);
-    vitals seen[2] = {0};
+    vitals seen[2] = {};
     for (int turn = 0; turn < 200; turn++) {
         take_turn(&v, &seen[turn % 2], 0, 0.03, 300);
         assert_true(seen[turn % 2].readings >= 1 && isnan(metered_watts(&seen[turn % 2])));
@@ -58,7 +58,7 @@ static void short_turns_give_a_state_but_no_energy(void **state) {
 
 static void a_sample_gets_the_state_of_its_moment(void **state) {
     vigil v = start(0.1);
-    vitals seen = {0};
+    vitals seen = {};
     take_turn(&v, &seen, 1, 20, 300);
     for (int tenth = 0; tenth <= 10; tenth++)
         assert_float_equal(state_within_turn(&v, tenth / 10.0).of[0], 2 + 2 * tenth, 0.4);
@@ -70,5 +70,5 @@ int main(void) {
         cmocka_unit_test(short_turns_give_a_state_but_no_energy),
         cmocka_unit_test(a_sample_gets_the_state_of_its_moment),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -27,7 +27,7 @@ MMB_INLINE void multiply_dot_tile(const block *k, const real *a, const real *b, 
     const int size = rows * cols, chains = size <= 2 ? MOST_CHAINS : size <= 4 ? 2 : 1;
     vector sums[MOST_CHAINS][MOST_DOTS];
     UNROLLED for (int n = 0; n < chains; n++) UNROLLED for (int i = 0; i < MOST_DOTS; i++)
-        sums[n][i] = (vector){0};
+        sums[n][i] = (vector){};
     int64_t left = k->depth;
     for (; left >= chains * LANES; left -= chains * LANES)
         UNROLLED for (int n = 0; n < chains; n++, a += LANES, b += LANES)

@@ -13,7 +13,7 @@ MMB_INLINE void multiply_folded_rows(const block *k, const real *a, real *c, int
     const real *b = k->b.data;
     vector sums[MOST_CHAINS][MOST_TILE_ROWS];
     UNROLLED for (int n = 0; n < chains; n++) UNROLLED for (int i = 0; i < rows; i++) sums[n][i] =
-        (vector){0};
+        (vector){};
     /* A whole vector reaches past the rows that it is loaded for, so the last are left over. */
     int64_t left = k->depth;
     for (; left >= chains * fold + LANES; left -= chains * fold) {
@@ -30,10 +30,10 @@ MMB_INLINE void multiply_folded_rows(const block *k, const real *a, real *c, int
     const lane_mask mask = first_lanes((int)k->cols);
     vector totals[MOST_TILE_ROWS];
     UNROLLED for (int i = 0; i < rows; i++) {
-        real lanes[2 * LANES] = {0};
+        real lanes[2 * LANES] = {};
         UNROLLED for (int n = 1; n < chains; n++) sums[0][i] += sums[n][i];
         store(lanes, sums[0][i]);
-        totals[i] = (vector){0};
+        totals[i] = (vector){};
         for (int64_t row = 0; row < fold; row++)
             totals[i] += load_some(lanes + row * b_step, mask);
     }
@@ -45,7 +45,7 @@ MMB_INLINE void multiply_folded_rows(const block *k, const real *a, real *c, int
 
 static void multiply_folded(const block *k) {
     const int64_t fold = fold_of(LANES, k->a, k->b);
-    lane_indices spread = {0};
+    lane_indices spread = {};
     for (int lane = 0; lane < fold * k->b.depth_step; lane++)
         spread[lane] = lane / (int)k->b.depth_step * (int)k->a.depth_step;
     const real *a = k->a.data;

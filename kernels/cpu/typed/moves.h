@@ -92,7 +92,7 @@ static void merge(const destination *c, const void *all_sums, int64_t rows, int6
             real *to = (real *)c->data + top * c->row_step + left * c->col_step;
             vector square[LANES];
             UNROLLED for (int i = 0; i < LANES; i++) {
-                square[i] = i < height ? load(sums + i * row_step) : (vector){0};
+                square[i] = i < height ? load(sums + i * row_step) : (vector){};
                 for (int part = 1; part < count && i < height; part++)
                     square[i] += load(sums + part * step + i * row_step);
             }

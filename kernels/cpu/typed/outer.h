@@ -49,7 +49,7 @@ MMB_INLINE void multiply_tile(const block *k, const real *a, const real *b, real
     const int size = form.rows * form.vectors, chains = size <= 2 ? MOST_CHAINS : size <= 4 ? 2 : 1;
     vector sums[MOST_CHAINS][MOST_TILE_ROWS][TILE_VECTORS];
     UNROLLED for (int n = 0; n < chains; n++) UNROLLED for (int i = 0; i < form.rows; i++)
-        UNROLLED for (int v = 0; v < form.vectors; v++) sums[n][i][v] = (vector){0};
+        UNROLLED for (int v = 0; v < form.vectors; v++) sums[n][i][v] = (vector){};
     const int64_t row_step = k->a.outer_step, a_step = k->a.depth_step, b_step = k->b.depth_step,
                   ldc = k->c.row_step, ahead = k->b_ahead;
     int64_t left = k->depth;
@@ -92,9 +92,9 @@ typedef struct {
 MMB_INLINE void multiply_run(const block *k, const tile_run *run, tile_form form) {
     /* A copy, which the stores to C cannot change as far as the compiler knows. */
     const block own = {.depth = k->depth,
-                       .a = {NULL, k->a.outer_step, k->a.depth_step},
+                       .a = {nullptr, k->a.outer_step, k->a.depth_step},
                        .b.depth_step = k->b.depth_step,
-                       .c = {NULL, k->c.row_step, 1, k->c.alpha, k->c.beta},
+                       .c = {nullptr, k->c.row_step, 1, k->c.alpha, k->c.beta},
                        .a_ahead = k->a_ahead,
                        .b_ahead = k->b_ahead};
     form.mask = first_lanes(form.ragged ? (int)run->cols - (form.vectors - 1) * LANES : LANES);

@@ -75,7 +75,7 @@ MMB_INLINE void store_some(real *to, vector value, lane_mask mask) {
 typedef int lane_mask;
 MMB_INLINE lane_mask first_lanes(int count) { return count; }
 MMB_INLINE vector load_some(const real *from, lane_mask count) {
-    vector value = {0};
+    vector value = {};
     for (int lane = 0; lane < LANES; lane++)
         if (lane < count)
             value[lane] = from[lane];
@@ -88,7 +88,7 @@ MMB_INLINE void store_some(real *to, vector value, lane_mask count) {
 }
 #endif
 
-typedef __typeof__(_Generic((real)0, float : (int32_t)0, default : (int64_t)0)) lane_index;
+typedef typeof(_Generic((real)0, float: (int32_t)0, default: (int64_t)0)) lane_index;
 typedef lane_index lane_indices __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Indices from LANES on pick from `second`. */
@@ -105,7 +105,7 @@ MMB_INLINE vector pick_lanes(vector first, vector second, lane_indices from) {
 
 /* Alternate lanes of the two, from their low halves (0) or their high halves (1). */
 MMB_INLINE vector interleave(vector first, vector second, int half) {
-    lane_indices from = {0};
+    lane_indices from = {};
     UNROLLED for (int lane = 0; lane < LANES; lane++) from[lane] =
         half * LANES / 2 + lane / 2 + lane % 2 * LANES;
     return pick_lanes(first, second, from);
@@ -126,7 +126,7 @@ MMB_INLINE vector add_across(vector *parts, int count) {
         parts[i] =
             interleave(parts[i], parts[i + half], 0) + interleave(parts[i], parts[i + half], 1);
     UNROLLED for (int half = LANES / 2; half >= count; half /= 2) {
-        lane_indices from = {0};
+        lane_indices from = {};
         UNROLLED for (int lane = 0; lane < LANES; lane++) from[lane] = lane ^ half;
         parts[0] += pick_lanes(parts[0], parts[0], from);
     }
