@@ -9,8 +9,9 @@ PKG_CONFIG ?= pkg-config
 # `make NVCC=` leaves CUDA out.
 NVCC ?= $(firstword $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc)) $(shell command -v nvcc) \
                     $(wildcard /usr/local/cuda/bin/nvcc))
-# Each architecture adds a minute or two, so Turing is built only where there is one.
-CUDA_ARCH ?= $(if $(filter 7.5,$(shell nvidia-smi --query-gpu=compute_cap --format=csv 2>/dev/null)),75) 80 90a
+# Each architecture adds a minute or two, so only this machine's are built.
+LOCAL_ARCHS = $(addprefix sm_,$(subst .,,$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null)))
+CUDA_ARCH ?= $(or $(filter $(LOCAL_ARCHS),$(shell $(NVCC) --list-gpu-code)),90a)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -24,7 +25,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
             -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 HOST_FLAGS := -std=c23 -D_GNU_SOURCE -I. -Iinclude -fopenmp $(WARNINGS) \
               $(call system_includes,libcjson) -DBUILD_NVCC='"$(or $(NVCC),nvcc)"'
-# OpenBLAS and cuBLAS are opened at run time, and found through these paths.
+# OpenBLAS and cuBLAS are opened at run time, and found through these paths, after LD_LIBRARY_PATH.
 RUN_PATHS := $(call libdir,openblas) $(call libdir,libcjson)
 LIBRARIES := $(shell $(PKG_CONFIG) --silence-errors --libs libcjson) -fopenmp -ldl -lm
 
@@ -60,7 +61,8 @@ endif
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o) $(LEAVES)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(if $(NVCC),,tests/unit/gpu_% tests/unit/cuda_%),$(wildcard tests/unit/*.c)))
 TOOLS := $(if $(NVCC),$(BUILD)/tools/measure_plans $(BUILD)/tools/fit_costs)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) $(RUN_PATHS:%=-Wl,-rpath,%)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBRARIES) \
+       -Wl,--enable-new-dtags $(RUN_PATHS:%=-Wl,-rpath,%)
 
 all: $(PROGRAM)
 
@@ -77,7 +79,7 @@ $(BUILD)/settings: FORCE
 	@echo '$(subst ',,$(SETTINGS))' | cmp -s - $@ || { echo '$(subst ',,$(SETTINGS))' > $@; \
 	 echo "CPU kernels: $(ISAS)"; \
 	 echo "OpenBLAS: $(if $(call libdir,openblas),on,not found now; it is looked for again at run time)"; \
-	 echo "CUDA: $(if $(NVCC),on for $(strip $(ARCHS)),off (no nvcc), so only the CPU backends are built)"; }
+	 echo "CUDA: $(if $(NVCC),on for $(strip $(ARCHS)) (CUDA_ARCH= chooses others),off (no nvcc), so only the CPU backends are built)"; }
 
 $(BUILD)/%.c.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
@@ -97,9 +99,11 @@ $(LEAVES): $(BUILD)/leaves/%.o: kernels/cpu/leaves.c $(BUILD)/settings
 
 # These steps of GCC put branches into the checks' loops, which then take twice as long.
 KEEP_LOOPS_FLAT := -fno-thread-jumps -fno-tree-sink -fno-split-paths -fno-tree-pre
+# The part of -O3 that speeds those loops up. All of it takes twice as long to compile.
+VECTORISE := -fvect-cost-model=dynamic -funswitch-loops
 # The checks' exact sums break if a multiply and an add are fused.
-$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O3 $(LINES_ONLY) -fno-math-errno -fno-trapping-math -ffp-contract=off \
-    $(if $(findstring clang,$(shell $(CC) --version)),,$(KEEP_LOOPS_FLAT))
+$(BUILD)/harness/device/host_passes.c.o: EXTRA := -O2 $(LINES_ONLY) -fno-math-errno -fno-trapping-math -ffp-contract=off \
+    $(if $(findstring clang,$(shell $(CC) --version)),-O3,$(VECTORISE) $(KEEP_LOOPS_FLAT))
 $(BUILD)/harness/device/host_limits.c.o: EXTRA := -O3 -ffp-contract=fast -fno-sanitize=all
 $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
 $(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false

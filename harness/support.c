@@ -72,8 +72,9 @@ char *new_text(const char *format, ...) {
 
 FILE *open_input(const char *path) {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (file)
-        ungetc(getc(file), file); /* a folder opens, and fails only here */
+    const int first = file ? getc(file) : EOF; /* a folder opens, and fails only here */
+    if (first != EOF)
+        ungetc(first, file);
     if (!file || ferror(file))
         die("cannot read %s: %s", path, strerror(errno));
     return file;

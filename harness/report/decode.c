@@ -12,9 +12,10 @@ static bool read_count(const cJSON *value, double least, int64_t *count) {
 /* -1 if it is not among the names. */
 static int choice_at(const cJSON *fields, const char *key, const char *const *names, int count) {
     const char *text = text_at(fields, key);
-    while (count-- && strcmp(text, names[count]) != 0)
-        continue;
-    return count;
+    for (int i = 0; i < count; i++)
+        if (strcmp(text, names[i]) == 0)
+            return i;
+    return -1;
 }
 
 const cJSON *saved_pad(const cJSON *fields, int operand_index) {

@@ -143,11 +143,12 @@ static void read_programs(parser *p) {
 }
 
 saved_file parse_saved(FILE *stream, const char *path) {
-    saved_file file = {path};
-    ssize_t length = getdelim(&file.text, &(size_t){}, '\0', stream);
-    const char *text = length > 0 ? file.text : "";
-    parser p = {&file,
-                {text + 3 * (strncmp(text, "\xef\xbb\xbf", 3) == 0), text + max64(0, length)}};
+    char *whole = new_array(1, 1);
+    const ssize_t length = max64(0, getdelim(&whole, &(size_t){1}, '\0', stream));
+    saved_file file = {path, .text = whole};
+    const char *text = whole;
+    const bool has_bom = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0;
+    parser p = {&file, {text + 3 * has_bom, text + length}};
     if (ferror(stream))
         SET_TEXT(file.fault, "cannot read %.500s: %s", path, strerror(errno));
     else

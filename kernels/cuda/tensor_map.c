@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-static typeof(cuTensorMapEncodeTiled) *encode;
+static typeof(&cuTensorMapEncodeTiled) encode;
 
 /* At run time, since the program must start where there is no driver. */
 const char *load_map_encoder(void) {

@@ -104,7 +104,7 @@ static void shapes_are_valid_or_refused(void **state) {
     FILE *errors = stderr;
     stderr = nowhere;
     for (int64_t round = setting("FUZZ_ROUNDS", 20000); round > 0; round--) {
-        size_t form = (size_t)round % COUNT(shape_files);
+        size_t form = (size_t)below(COUNT(shape_files));
         refusals += read_shapes_file(mutant_of(shape_files[form]), "f", check_shape,
                                      &shapes[form]) != nullptr;
     }
