@@ -72,8 +72,7 @@ $(PROGRAM): $(BUILD)/bench.c.o $(OBJECTS)
 # Says what is on and off, and rebuilds everything when that changes.
 SETTINGS := $(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) $(DEVICE_FLAGS) $(NVCCFLAGS) $(RUN_PATHS)
 $(BUILD)/settings: FORCE
-	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error "mmbench needs GCC 16 or Clang 22; set CC"\n#endif\n' | \
-	 $(CC) -E -o /dev/null -
+	@printf '#if __GNUC__ < 16\n#error "mmbench needs GCC 16; name it with CC="\n#endif\n' | $(CC) -E -o /dev/null -
 	@$(PKG_CONFIG) --exists libcjson || { echo "cJSON is missing: run scripts/setup.sh"; exit 1; }
 	@mkdir -p $(@D)
 	@echo '$(subst ',,$(SETTINGS))' | cmp -s - $@ || { echo '$(subst ',,$(SETTINGS))' > $@; \
@@ -103,7 +102,7 @@ KEEP_LOOPS_FLAT := -fno-thread-jumps -fno-tree-sink -fno-split-paths -fno-tree-p
 VECTORISE := -fvect-cost-model=dynamic -funswitch-loops
 # The checks' exact sums break if a multiply and an add are fused.
 $(BUILD)/harness/device/host_passes.c.o: EXTRA := -O2 $(LINES_ONLY) -fno-math-errno -fno-trapping-math -ffp-contract=off \
-    $(if $(findstring clang,$(shell $(CC) --version)),-O3,$(VECTORISE) $(KEEP_LOOPS_FLAT))
+    $(VECTORISE) $(KEEP_LOOPS_FLAT)
 $(BUILD)/harness/device/host_limits.c.o: EXTRA := -O3 -ffp-contract=fast -fno-sanitize=all
 $(BUILD)/harness/check/dots.c.o: EXTRA := -ffp-contract=off
 $(BUILD)/harness/device/gpu_passes.cu.o: EXTRA := -fmad=false

@@ -93,7 +93,7 @@ typedef lane_index lane_indices __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Indices from LANES on pick from `second`. */
 MMB_INLINE vector pick_lanes(vector first, vector second, lane_indices from) {
-#ifdef __clang__
+#ifdef __clang__ /* for the linters */
     vector picked;
     UNROLLED for (int lane = 0; lane < LANES; lane++) picked[lane] =
         (from[lane] < LANES ? first : second)[from[lane] % LANES];
