@@ -202,7 +202,7 @@ template <typename T, int ROWS, int COLS, int WORDS, int THREADS> gpu_kernel lon
     kernel.splits_k = true;
     kernel.chains = THREADS;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, THREADS / WARP>::BYTES;
-    for_each_layout([&]<bool A, bool B> {
+    for_each_layout([&]<bool A, bool B>() {
         kernel.entries[2 * A + B] =
             reinterpret_cast<const void *>(long_k<T, ROWS, COLS, BATCH, THREADS, A, B>);
     });
@@ -223,7 +223,7 @@ template <typename T, int DEPTH, int THREADS> gpu_kernel vector_kernel() {
     kernel.splits_k = true;
     kernel.chains = THREADS / WARP;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, 1, THREADS / WARP>::BYTES;
-    for_each_layout([&]<bool A, bool B> {
+    for_each_layout([&]<bool A, bool B>() {
         kernel.entries[2 * A + B] =
             reinterpret_cast<const void *>(by_vector<T, ROWS, DEPTH, THREADS, RESIDENT, A>);
     });

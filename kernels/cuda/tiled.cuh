@@ -193,7 +193,7 @@ gpu_kernel tiled_kernel() {
     kernel.splits_k = true;
     kernel.chains = Tiling::Core::GROUPS;
     kernel.sum_bytes = tile_sums<sum_of<T>, ROWS, COLS, Tiling::Core::SLICES>::BYTES;
-    for_each_layout([&]<bool A, bool B> {
+    for_each_layout([&]<bool A, bool B>() {
         using APanel = panel<T, ROWS, DEPTH, A>;
         using BPanel = panel<T, COLS, DEPTH, B>;
         kernel.boxes[0][A] = APanel::box();

@@ -192,7 +192,7 @@ gpu_kernel warpgroup_kernel() {
                                          HOPPER, ONLY_ALONG_K ? NEEDS_ALONG_K : NEEDS_ALIGNED);
     kernel.sum_bytes = Tiling::THREADS / WARP * STRIP_BYTES;
     kernel.splits_k = SPLITS_K<Tiling, HALVES>;
-    for_each_layout([&]<bool A, bool B> {
+    for_each_layout([&]<bool A, bool B>() {
         if constexpr (!ONLY_ALONG_K || (A && B)) {
             using Group = warpgroup<Tiling, A, B>;
             static_assert(!SPLITS_K<Tiling, HALVES> ||
