@@ -1,6 +1,6 @@
 #!/bin/sh
 # Measures results/ again for the machines named, then redraws the plots and the tables of figures:
-# scripts/regenerate.sh [h100] [xeon-16] [xeon-2]. Run each on that machine, when it is idle.
+# scripts/regenerate.sh [h100] [xeon-16] [xeon-2] [epyc-2]. Run each on that machine, when it is idle.
 set -eu
 cd "$(dirname "$0")/.."
 PATH=$PWD/.venv/bin:$PATH
@@ -10,6 +10,7 @@ for machine; do
     h100) sets="cublas futhark all-large all-small skinny native random split split-random odd aligned medium tf32 random-bf16 transfer series" ;;
     xeon-16) sets="large-cubes thin" ;;
     xeon-2) sets="cubes thin peers random-cpu" ;;
+    epyc-2) sets="cubes thin random-cpu" ;;
     *) echo "$0: unknown machine $machine" >&2 && exit 2 ;;
     esac
     # shellcheck disable=SC2086 # a list of words
